@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from rig.protocol.settings import Settings
-from rig.simulator.card import STORAGE, Card
+from rig.simulator.card import FOLDER, JPEG, RAW, STORAGE, Card
 from rig.simulator.controls import RAW_AND_LARGE_FINE, Controls, Property
 from rig.simulator.darkroom import Darkroom
 from rig.simulator.faults import BodyFault
@@ -260,7 +260,7 @@ class Body:
 
     def _device_info(self, _arguments: Arguments, _data: bytes) -> Reply:
         canon = struct.pack("<HIH", 100, 11, 200) + string("") + bytes(2)
-        lists = (self._operations, (), (BATTERY_PERCENT,), (0x3801,), (0x3001, 0x3801, 0xB103))
+        lists = (self._operations, (), (BATTERY_PERCENT,), (JPEG,), (FOLDER, JPEG, RAW))
         names = ("Canon Inc.", CAMERA_MODEL, "3-1.0.2", "0" * 32)
         return Reply(
             data=canon + b"".join(array("H", each) for each in lists) + b"".join(map(string, names))

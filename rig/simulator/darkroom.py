@@ -8,9 +8,9 @@ from datetime import datetime
 from rig.protocol.settings import Settings
 from rig.simulator.frame import photograph
 from rig.simulator.scene import Scene, Shot
+from rig.simulator.sensor import EXIF_TIME
 
 UNDATED = datetime(1999, 12, 31, 23, 59, 59)
-EXIF_TIME = "%Y:%m:%d %H:%M:%S"
 APPLICATION_SEGMENTS = range(0xE0, 0xF0)
 COMMENT = b"\xff\xfe"
 

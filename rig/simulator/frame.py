@@ -10,12 +10,12 @@ from rig.protocol.facts import Point
 from rig.protocol.settings import Settings
 from rig.simulator.painting import fill, leaf_patches, paint, stray_leaves
 from rig.simulator.scene import Scene, Shot
-from rig.simulator.seedlings import Plant, Points, plants
+from rig.simulator.seedlings import Plant, plants
 from rig.simulator.sensor import expose, jpeg
 from rig.simulator.stones import SHIFT
 from rig.simulator.strips import Sticker, stickers
 from rig.simulator.target import lay_target
-from rig.simulator.view import View, corners, rim_view, soil_view
+from rig.simulator.view import Points, View, corners, rim_view, soil_mm, soil_view
 
 STRAY_LEAF = 65535  # in the mask: a leaf over the rim, which belongs to no plant
 
@@ -72,7 +72,7 @@ def truth(scene: Scene, settings: Settings) -> Truth:
         view.px_per_mm,
         rim.px_per_mm,
         _pairs(rim.to_px(corners(box.length_mm, box.width_mm))),
-        _pairs(rim.to_px(corners(box.length_mm - 2 * box.rim_mm, box.width_mm - 2 * box.rim_mm))),
+        _pairs(rim.to_px(corners(*soil_mm(box)))),
         ids,
         {plant.id: _area_mm2(plant, view) for plant in grown},
         {plant.id: stem for plant, stem in zip(grown, stems, strict=True)},

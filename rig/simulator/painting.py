@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 
 from rig.labels.strip import CLEARANCE_MM
 from rig.protocol.settings import BoxSettings, Settings
-from rig.simulator.chance import chance
+from rig.simulator.chance import chance, placement_chance
 from rig.simulator.scene import Scene
-from rig.simulator.seedlings import Foliage, Points, leaves_over_rim, plants
+from rig.simulator.seedlings import Foliage, leaves_over_rim, plants
 from rig.simulator.stones import SHIFT, stones
 from rig.simulator.strips import Sticker
-from rig.simulator.view import View, corners, rim_view
+from rig.simulator.view import Points, View, corners, rim_view, soil_mm
 
 FLOOR = (60, 50, 49)
 ALUMINIUM = (151, 153, 152)
@@ -37,12 +37,12 @@ def paint(
     if scene.tray is None:
         return frame
     rim = rim_view(view, settings)
-    soil_mm = (box.length_mm - 2 * box.rim_mm, box.width_mm - 2 * box.rim_mm)
-    outer, inner = rim.to_px(corners(box.length_mm, box.width_mm)), rim.to_px(corners(*soil_mm))
+    soil = soil_mm(box)
+    outer, inner = rim.to_px(corners(box.length_mm, box.width_mm)), rim.to_px(corners(*soil))
     fill(frame, fixed_point(inner), INNER_WALL)
-    density = round(min(view.px_per_mm / scene.scale, 12, 4000 / soil_mm[0]), 2)
-    gravel = stones(scene.tray.seed, scene.tray.number, soil_mm, density)
-    _lay(frame, gravel, view, corners(*soil_mm)[0], 1 / density)
+    density = round(min(view.px_per_mm / scene.scale, 12, 4000 / soil[0]), 2)
+    gravel = stones(scene.tray.seed, scene.tray.number, soil, density)
+    _lay(frame, gravel, view, corners(*soil)[0], 1 / density)
     cv2.fillPoly(frame, [fixed_point(outer), fixed_point(inner)], STYROFOAM, cv2.LINE_8, SHIFT)
     for side, sticker in enumerate(stickers):
         if sticker:
@@ -55,8 +55,7 @@ def paint(
 
 
 def stray_leaves(scene: Scene, box: BoxSettings) -> Foliage:
-    random = chance("rim", scene.placement, scene.tray.number if scene.tray else 0)
-    return leaves_over_rim(scene.leaves_over_rim, box, random)
+    return leaves_over_rim(scene.leaves_over_rim, box, placement_chance("rim", scene))
 
 
 def leaf_patches(foliage: Foliage, view: View) -> Iterator[tuple[NDArray[np.int32], list[float]]]:

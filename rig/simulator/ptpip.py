@@ -20,10 +20,8 @@ class Packet(IntEnum):
     INIT_COMMAND_ACK = 2
     INIT_EVENT = 3
     INIT_EVENT_ACK = 4
-    REQUEST = 6
     RESPONSE = 7
     START_DATA = 9
-    DATA = 10
     END_DATA = 12
 
 

@@ -15,8 +15,8 @@ from rig.protocol.settings import BoxSettings
 from rig.simulator.chance import chance
 from rig.simulator.forms import Blade, Form, form_of
 from rig.simulator.scene import Tray
+from rig.simulator.view import Points, soil_mm
 
-Points = NDArray[np.complex128]
 Values = NDArray[np.float64]
 
 GERMINATION = 0.85
@@ -34,8 +34,8 @@ class Foliage:
     sideways: Points
     colours: Values
 
-    def outlines(self, left: float = 1, right: float = 1) -> Points:
-        """Each leaf's edge, or a band of it, given as shares of the width on either side."""
+    def outlines(self, left: float, right: float) -> Points:
+        """A band of each leaf, given as shares of the width on either side of the midrib."""
         out, back = self.midribs + left * self.sideways, self.midribs - right * self.sideways
         return np.concatenate([out, back[:, ::-1]], axis=1)
 
@@ -54,7 +54,7 @@ def plants(tray: Tray, box: BoxSettings) -> tuple[Plant, ...]:
         return ()
     random = chance("sowing", tray.seed, tray.number)
     count = box.plants_per_box
-    soil = complex(box.length_mm - 2 * box.rim_mm, box.width_mm - 2 * box.rim_mm)
+    soil = complex(*soil_mm(box))
     rows = max(1, round(math.sqrt(count * soil.imag / soil.real)))
     columns = math.ceil(count / rows)
     cells = np.sort(random.permutation(rows * columns)[:count])
@@ -75,7 +75,7 @@ def plants(tray: Tray, box: BoxSettings) -> tuple[Plant, ...]:
 
 def leaves_over_rim(count: int, box: BoxSettings, random: np.random.Generator) -> Foliage:
     """Leaves from the soil's edge, up to 55° off square. Two in five cross the whole rim."""
-    length, width = box.length_mm - 2 * box.rim_mm, box.width_mm - 2 * box.rim_mm
+    length, width = soil_mm(box)
     side = random.choice(4, count, p=np.array([length, width] * 2) / (2 * (length + width)))
     along = random.uniform(-0.5, 0.5, count) * np.where(side % 2, width, length)
     inside = random.uniform(5, 20, count)

@@ -12,12 +12,13 @@ from PIL.TiffImagePlugin import IFDRational
 
 from rig.protocol.facts import SIMULATED_MARK
 from rig.protocol.settings import CameraSettings, Settings
-from rig.simulator.chance import chance
+from rig.simulator.chance import chance, placement_chance
 from rig.simulator.scene import Scene, Shot
 
 CAMERA_MODEL = "Canon EOS 600D"
 SERIAL_NUMBER = "000000000001"
 LENS_MODEL = "EF50mm f/1.8 II"
+EXIF_TIME = "%Y:%m:%d %H:%M:%S"
 
 LENS_BLUR_MM = 0.075
 LEAST_BLUR_PX = 0.45
@@ -33,7 +34,7 @@ def expose(
 ) -> None:
     """Blur the frame, light it and add noise, in place."""
     height, width = frame.shape[:2]
-    random = chance("exposure", scene.placement, scene.tray.number if scene.tray else 0)
+    random = placement_chance("exposure", scene)
     lens_px = max(LEAST_BLUR_PX, LENS_BLUR_MM * px_per_mm)
     cv2.GaussianBlur(frame, (0, 0), math.hypot(lens_px, scene.blur_px), frame)
 
@@ -59,7 +60,7 @@ def expose(
 def jpeg(frame: MatLike, shot: Shot, settings: Settings) -> bytes:
     height, width = frame.shape[:2]
     tag = ExifTags.Base
-    time = shot.camera_time.strftime("%Y:%m:%d %H:%M:%S")
+    time = shot.camera_time.strftime(EXIF_TIME)
     exif = Image.Exif()
     exif.update(
         {

@@ -63,10 +63,9 @@ def print_strip(strip: Strip, px_per_mm: float) -> Sticker:
     # Module edges fall between pixels, so each pixel gets the share of ink that covers it.
     code = strip.barcode
     rows, columns = code.modules.shape
-    across = sum(
-        (_coverage(width, left * px_per_mm, code.module_mm * px_per_mm, columns))
-        for left in strip.barcode_lefts_mm
-    ) + np.zeros((width, columns), np.float32)
+    across = np.zeros((width, columns), np.float32)
+    for left in strip.barcode_lefts_mm:
+        across += _coverage(width, left * px_per_mm, code.module_mm * px_per_mm, columns)
     row_mm = strip.bar_height_mm if rows == 1 else code.module_mm
     top_mm = max(INSET_MM, (strip.height_mm - rows * row_mm) / 2)
     down = _coverage(height, top_mm * px_per_mm, row_mm * px_per_mm, rows)

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 import pypdfium2
 from cv2.typing import MatLike
+from reportlab.lib.units import mm
 
 from rig.labels.pages import PAPER_MM
 from rig.labels.target import target_pdf
@@ -15,8 +16,6 @@ from rig.protocol.target import CUT_OUT_MM
 from rig.simulator.painting import PRINT_SHADES
 from rig.simulator.scene import Target
 from rig.simulator.view import View, corners
-
-POINTS_PER_MM = 72 / 25.4
 
 
 def lay_target(frame: MatLike, target: Target, view: View, optics: OpticsSettings) -> None:
@@ -28,9 +27,8 @@ def lay_target(frame: MatLike, target: Target, view: View, optics: OpticsSetting
     heights = target.height_mm + on_sheet.real * math.sin(tilt)
     distance = optics.distance_mm * optics.px_per_mm / view.px_per_mm
     distance *= view.width_px / optics.image_width_px
-    middle = complex(view.width_px - 1, view.height_px - 1) / 2
-    level = view.to_px(on_sheet.real * math.cos(tilt) + 1j * on_sheet.imag) - middle
-    seen = middle + level * distance / (distance - heights)
+    level = view.to_px(on_sheet.real * math.cos(tilt) + 1j * on_sheet.imag) - view.middle_px
+    seen = view.middle_px + level * distance / (distance - heights)
     drawn = corners(columns, rows) + complex(columns - 1, rows - 1) / 2
     source, goal = (np.column_stack([z.real, z.imag]).astype(np.float32) for z in (drawn, seen))
     matrix = cv2.getPerspectiveTransform(source, goal)
@@ -43,7 +41,7 @@ def lay_target(frame: MatLike, target: Target, view: View, optics: OpticsSetting
 def _printed(size_mm: tuple[float, float], px_per_mm: int) -> MatLike:
     """The middle of an A4 sheet, in grey."""
     document = pypdfium2.PdfDocument(target_pdf("a4"))
-    page = np.array(document[0].render(px_per_mm / POINTS_PER_MM, grayscale=True).to_pil())
+    page = np.array(document[0].render(px_per_mm / mm, grayscale=True).to_pil())
     document.close()
     width, height = PAPER_MM["a4"]
     # PDFium rounds the page up to whole pixels, and stretches the drawing to fill them.

@@ -5,11 +5,13 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
-from rig.protocol.settings import Settings
-from rig.simulator.chance import chance
+from rig.protocol.settings import BoxSettings, Settings
+from rig.simulator.chance import placement_chance
 from rig.simulator.scene import Scene
-from rig.simulator.seedlings import Points
+
+Points = NDArray[np.complex128]
 
 ASKEW_DEG = 7.0
 OFF_CENTRE_MM = 12.0
@@ -26,9 +28,12 @@ class View:
     turn: complex  # of length 1; clockwise in the picture
     offset_mm: complex
 
+    @property
+    def middle_px(self) -> complex:
+        return complex(self.width_px - 1, self.height_px - 1) / 2
+
     def to_px(self, points_mm: Points) -> Points:
-        middle = complex(self.width_px - 1, self.height_px - 1) / 2
-        return middle + self.px_per_mm * (points_mm * self.turn + self.offset_mm)
+        return self.middle_px + self.px_per_mm * (points_mm * self.turn + self.offset_mm)
 
 
 def soil_view(scene: Scene, settings: Settings, size_divisor: float = 1) -> View:
@@ -36,10 +41,10 @@ def soil_view(scene: Scene, settings: Settings, size_divisor: float = 1) -> View
     width = round(optics.image_width_px / size_divisor)
     height = round(optics.image_height_px / size_divisor)
     px_per_mm = optics.px_per_mm * scene.scale * width / optics.image_width_px
-    random = chance("placement", scene.placement, scene.tray.number if scene.tray else 0)
+    random = placement_chance("placement", scene)
     askew = random.uniform(-ASKEW_DEG, ASKEW_DEG) + 180 * random.integers(2)
     turn = cmath.rect(1, math.radians(askew if scene.angle_deg is None else scene.angle_deg))
-    soil = corners(box.length_mm - 2 * box.rim_mm, box.width_mm - 2 * box.rim_mm) * turn
+    soil = corners(*soil_mm(box)) * turn
     slack = np.array([width, height]) / 2 / px_per_mm - [soil.real.max(), soil.imag.max()]
     near_centre = random.uniform(-1, 1, 2) * (slack - SOIL_MARGIN_MM).clip(0, OFF_CENTRE_MM)
     offset = near_centre if scene.offset_mm is None else scene.offset_mm
@@ -51,6 +56,10 @@ def rim_view(soil: View, settings: Settings) -> View:
     distance = settings.optics.distance_mm
     nearer = distance / max(distance - settings.box.rim_height_mm, settings.optics.focal_length_mm)
     return replace(soil, px_per_mm=soil.px_per_mm * nearer)
+
+
+def soil_mm(box: BoxSettings) -> tuple[float, float]:
+    return box.length_mm - 2 * box.rim_mm, box.width_mm - 2 * box.rim_mm
 
 
 def corners(length_mm: float, width_mm: float) -> Points:
