@@ -1,1 +1,1 @@
-"""Drawing box labels."""
+"""What is printed: box labels and the scale target."""

@@ -13,12 +13,13 @@ from reportlab.pdfgen.canvas import Canvas
 from rig.base.errors import BadInput
 from rig.labels import lettering
 from rig.labels.pages import MARGIN_MM, PAPER_MM, Paper, PlacedStrip, arrange
+from rig.labels.pdf import blank_pdf
 from rig.labels.proof import proofread
 from rig.labels.strip import INSET_MM, BoxLabel, Strip
 from rig.protocol.payload import MAX_BOX
 from rig.protocol.settings import BoxSettings
 
-__all__ = ["BoxLabel", "Paper", "labels_pdf"]
+__all__ = ["BoxLabel", "labels_pdf"]
 
 RULER_MM = 100
 CUT_MARK_MM = 3.0
@@ -43,11 +44,7 @@ def _draw(pages: Sequence[Sequence[PlacedStrip]], title: str, paper: Paper) -> b
     width, height = PAPER_MM[paper]
     pdfmetrics.registerFont(lettering.font())
     file = io.BytesIO()
-    canvas = Canvas(file, (width * mm, height * mm), invariant=True)
-    canvas.setTitle(f"Box labels · {title}")
-    canvas.setAuthor("")
-    canvas.setCreator("seedling-rig")
-    canvas.setViewerPreference("PrintScaling", "None")
+    canvas = blank_pdf(file, f"Box labels · {title}", paper)
     for number, strips in enumerate(pages, 1):
         # From here on, units are mm from the top left, with y negative down the sheet.
         canvas.translate(0, height * mm)

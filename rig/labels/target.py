@@ -8,6 +8,7 @@ from reportlab.lib.units import mm
 from reportlab.pdfgen.canvas import Canvas
 
 from rig.labels.pages import PAPER_MM, Paper
+from rig.labels.pdf import blank_pdf
 from rig.protocol.target import (
     CHECK_BAR_MM,
     CUT_OUT_MM,
@@ -31,11 +32,7 @@ ADVICE = (
 def target_pdf(paper: Paper) -> bytes:
     width, height = PAPER_MM[paper]
     file = io.BytesIO()
-    canvas = Canvas(file, (width * mm, height * mm), invariant=True)
-    canvas.setTitle("Scale target")
-    canvas.setAuthor("")
-    canvas.setCreator("seedling-rig")
-    canvas.setViewerPreference("PrintScaling", "None")
+    canvas = blank_pdf(file, "Scale target", paper)
     # From here on, units are mm from the cut-out's top left, with y negative down the sheet.
     canvas.scale(mm, mm)
     canvas.translate((width - CUT_OUT_MM[0]) / 2, (height + CUT_OUT_MM[1]) / 2)

@@ -6,9 +6,10 @@ import cv2
 import numpy as np
 import pypdfium2
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from pyzbar import pyzbar
+from reportlab.lib.units import mm
 
 from rig.base.errors import BadInput, RigError
 from rig.labels import lettering, sheet
@@ -20,10 +21,10 @@ from rig.protocol.aarhus import PLAN
 from rig.protocol.payload import Label, parse_label
 from rig.protocol.settings import BoxSettings
 from rig.simulator.strips import print_strip
+from tests.benchmarks.labels import printed_outcomes
 
 BOX = BoxSettings()
 STUDY = "4821"
-POINTS_PER_MM = 72 / 25.4
 AARHUS = [BoxLabel(number, species.danish) for number, species in PLAN.items()]
 
 
@@ -37,7 +38,7 @@ def test_a_second_decoder_reads_every_strip_of_the_aarhus_plan(paper):
     pdf = labels_pdf(AARHUS, STUDY, "Spring", BOX, paper)
     with pypdfium2.PdfDocument(pdf) as document:
         assert len(document) == 19
-        assert np.array(document[0].get_size()) / POINTS_PER_MM == pytest.approx(PAPER_MM[paper])
+        assert np.array(document[0].get_size()) / mm == pytest.approx(PAPER_MM[paper])
     reads = [
         [
             parse_label(code.data.decode())
@@ -48,10 +49,14 @@ def test_a_second_decoder_reads_every_strip_of_the_aarhus_plan(paper):
     assert reads == [[Label(number, STUDY)] for number in PLAN for _ in range(4)]
 
 
+def test_printed_labels_name_their_box_under_25_leaves():
+    assert [outcome for _, outcome in printed_outcomes(4)] == ["read"] * 4
+
+
 def test_the_ruler_is_100_mm_and_nothing_leaves_the_printable_area():
     pdf = labels_pdf(AARHUS[:3], STUDY, "W" * 80, BOX, "letter")
     with pypdfium2.PdfDocument(pdf) as document:
-        ink = document[0].render(10 / POINTS_PER_MM, grayscale=True).to_numpy() < 200
+        ink = document[0].render(10 / mm, grayscale=True).to_numpy() < 200
     ruler = np.flatnonzero(ink[135, 1680:])
     assert (ruler[-1] - ruler[0]) / 10 == pytest.approx(100, abs=0.3)
     assert ink.sum() == ink[64:-64, 64:-64].sum()
@@ -73,7 +78,6 @@ def test_six_and_nine_show_which_way_up_they_go():
     assert numerals == ["6.", "9.", "68.", "26"]
 
 
-@settings(max_examples=40, derandomize=True, deadline=None)
 @given(
     number=st.integers(1, 9999) | st.just(9942),
     species=st.text(max_size=200) | st.just("W" * 300) | st.just("Beta vulgaris " * 30),
