@@ -30,4 +30,5 @@ if (!document.getElementById("verdict")) {
   });
   // A browser opens six connections to a server at most, so hidden tabs give theirs up.
   document.addEventListener("visibilitychange", () => (document.hidden ? disconnect() : connect()));
+  addEventListener("DOMContentLoaded", () => document.hidden && disconnect()); // opened behind
 }
