@@ -46,6 +46,13 @@ export async function attempt(source, work) {
   }
 }
 
+export function onSubmit(form, work) {
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    attempt(form, work);
+  });
+}
+
 export async function send(url, values, done) {
   const corrects = url.startsWith(CORRECTIONS);
   const answer = await post(url, corrects ? { who: signer(), ...values } : values);

@@ -1,7 +1,7 @@
 // Sends the chosen files one by one, and then starts the import.
 
 import { newBatch, post, sendFile } from "./api.js";
-import { attempt, valuesOf } from "./forms.js";
+import { onSubmit, valuesOf } from "./forms.js";
 import { refresh } from "./live.js";
 
 const form = document.getElementById("import");
@@ -23,15 +23,12 @@ async function upload(files) {
   return batch;
 }
 
-form.addEventListener("submit", (event) => {
-  event.preventDefault();
-  attempt(form, async () => {
-    // Hidden files are a computer's litter on the card.
-    const files = [...form.elements.files.files].filter(({ name }) => !name.startsWith("."));
-    const values = valuesOf(form);
-    if (files.length) values.batch = await upload(files);
-    await post("/api/import", values);
-    form.reset();
-    refresh();
-  });
+onSubmit(form, async () => {
+  // Hidden files are a computer's litter on the card.
+  const files = [...form.elements.files.files].filter(({ name }) => !name.startsWith("."));
+  const values = valuesOf(form);
+  if (files.length) values.batch = await upload(files);
+  await post("/api/import", values);
+  form.reset();
+  refresh();
 });

@@ -1,7 +1,7 @@
 // Shows drawn pixels one by one, takes a label for each by key or touch, and saves them together.
 
 import { post } from "./api.js";
-import { attempt, send } from "./forms.js";
+import { onSubmit, send } from "./forms.js";
 
 const KEYS = { p: "plant", b: "background", arrowright: "skip", arrowleft: "back", backspace: "back" };
 const LABELS = { plant: true, background: false };
@@ -48,16 +48,13 @@ function take(answer) {
 }
 
 if (drawing && dialog) {
-  drawing.addEventListener("submit", (event) => {
-    event.preventDefault();
-    attempt(drawing, async () => {
-      const asked = { photo: drawing.dataset.photo, number: drawing.elements.number.value };
-      pixels = await Promise.all((await post("/api/pixels/draw", asked)).map(withPicture));
-      answers = [];
-      form.querySelector(".error").replaceChildren();
-      show();
-      dialog.showModal();
-    });
+  onSubmit(drawing, async () => {
+    const asked = { photo: drawing.dataset.photo, number: drawing.elements.number.value };
+    pixels = await Promise.all((await post("/api/pixels/draw", asked)).map(withPicture));
+    answers = [];
+    form.querySelector(".error").replaceChildren();
+    show();
+    dialog.showModal();
   });
 
   form.addEventListener("click", ({ target }) => {
@@ -72,16 +69,13 @@ if (drawing && dialog) {
     take(answer);
   });
 
-  form.addEventListener("submit", (event) => {
-    event.preventDefault();
-    attempt(form, async () => {
-      const labelled = pixels
-        .map(({ x, y }, index) => ({ x, y, plant: LABELS[answers[index]] }))
-        .filter(({ plant }) => plant !== undefined);
-      if (!labelled.length) throw new Error("No pixel is labelled yet. Label some, or discard.");
-      await send("/api/corrections/pixels", { photo: drawing.dataset.photo, pixels: labelled });
-      dialog.close();
-    });
+  onSubmit(form, async () => {
+    const labelled = pixels
+      .map(({ x, y }, index) => ({ x, y, plant: LABELS[answers[index]] }))
+      .filter(({ plant }) => plant !== undefined);
+    if (!labelled.length) throw new Error("No pixel is labelled yet. Label some, or discard.");
+    await send("/api/corrections/pixels", { photo: drawing.dataset.photo, pixels: labelled });
+    dialog.close();
   });
 
   addEventListener("beforeunload", (event) => dialog.open && answers.length && event.preventDefault());

@@ -1,7 +1,7 @@
 // The plan's preview and upload, and the labels' download.
 
 import { post, request } from "./api.js";
-import { attempt, signer, valuesOf } from "./forms.js";
+import { attempt, onSubmit, signer, valuesOf } from "./forms.js";
 import { refresh } from "./live.js";
 import { element, say } from "./toast.js";
 
@@ -51,10 +51,7 @@ form.addEventListener("submit", (event) => {
 });
 
 const labels = document.getElementById("labels");
-labels.addEventListener("submit", (event) => {
-  event.preventDefault();
-  attempt(labels, async () => {
-    const response = await request("GET", `/api/labels.pdf?${new URLSearchParams(valuesOf(labels))}`);
-    element("a", "", { href: URL.createObjectURL(await response.blob()), download: "labels.pdf" }).click();
-  });
+onSubmit(labels, async () => {
+  const response = await request("GET", `/api/labels.pdf?${new URLSearchParams(valuesOf(labels))}`);
+  element("a", "", { href: URL.createObjectURL(await response.blob()), download: "labels.pdf" }).click();
 });
