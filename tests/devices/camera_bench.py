@@ -6,10 +6,8 @@ import time
 import exifread
 import pytest
 
-from rig.devices.camera.client import Camera
-from rig.devices.camera.types import Deadlines
 from rig.protocol.problems import Effect, Fault
-from rig.protocol.settings import CameraSettings, OpticsSettings, Settings
+from rig.protocol.settings import OpticsSettings, Settings
 from rig.simulator.body import Body
 
 SMALL = Settings(optics=OpticsSettings(image_width_px=648, image_height_px=432))
@@ -35,33 +33,6 @@ class WatchedBody(Body):
 
     def written(self):
         return [int.from_bytes(d[4:8], "little") for op, _, d in self.heard if op == SET_PROPERTY]
-
-
-@pytest.fixture
-def body():
-    body = WatchedBody()
-    yield body
-    body.close()
-
-
-@pytest.fixture
-def connect(body):
-    cameras = []
-
-    def connect(deadlines=None, **wanted):
-        cameras.append(Camera(body.port(), CameraSettings(**wanted), deadlines or Deadlines()))
-        return cameras[-1]
-
-    yield connect
-    for camera in cameras:
-        camera.close()
-
-
-@pytest.fixture
-def camera(connect):
-    camera = connect()
-    camera.prepare()
-    return camera
 
 
 def refusal(action):

@@ -2,15 +2,7 @@
 
 import os
 import select
-import time
 import tty
-
-
-def wait_until(condition, timeout_s=20):
-    deadline = time.monotonic() + timeout_s
-    while not condition():
-        assert time.monotonic() < deadline, "the condition never came true"
-        time.sleep(0.005)
 
 
 class Cable:

@@ -1,4 +1,3 @@
-# ruff: noqa: F401, F811 (fixtures are imported)
 import os
 import random
 import signal
@@ -12,6 +11,7 @@ import pytest
 from rig.devices.camera.types import Deadlines
 from rig.protocol.problems import Fault
 from rig.simulator import card
+from rig.simulator.body import HALF_PRESS
 from rig.simulator.faults import BodyFault
 from rig.simulator.ptpip import Reply, Result
 from rig.simulator.scene import Scene, Tray
@@ -20,10 +20,7 @@ from tests.devices.camera_bench import (
     PRESS,
     PROTOCOL,
     RELEASE,
-    body,
-    camera,
     collected,
-    connect,
     exposure,
     names,
     refusal,
@@ -62,10 +59,8 @@ def test_a_refused_press_is_tried_a_few_times_and_let_go(body, camera, fault, co
     body.set_fault(fault, True)
     assert list(refusal(camera.shoot)) == [code]
     assert 1 < body.count(PRESS) <= presses and len(body.releases()) == 1
-    assert [heard[:2] for heard in body.heard if heard[0] in (PRESS, RELEASE)][-1] == (
-        RELEASE,
-        (1,),
-    )
+    button = [heard[:2] for heard in body.heard if heard[0] in (PRESS, RELEASE)]
+    assert button[-1] == (RELEASE, (HALF_PRESS,))
     body.set_fault(fault, False)
     assert names([camera.shoot()]) == [["IMG_0001.JPG"]]
 
@@ -101,7 +96,7 @@ def test_own_button_shots_are_collected_once_and_never_returned_by_shoot(body, c
     assert camera.collect() == []
 
 
-@pytest.mark.parametrize("stage", [1, FULL_PRESS])
+@pytest.mark.parametrize("stage", [HALF_PRESS, FULL_PRESS])
 def test_own_button_during_a_press_is_never_taken_for_it(body, camera, stage):
     camera.shoot()
 

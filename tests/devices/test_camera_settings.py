@@ -1,4 +1,3 @@
-# ruff: noqa: F401, F811 (fixtures are imported)
 import subprocess
 import sys
 import time
@@ -18,10 +17,7 @@ from tests.devices.camera_bench import (
     RAISE_FLASH,
     RELEASE,
     SET_PROPERTY,
-    body,
-    camera,
     collected,
-    connect,
     exposure,
     refusal,
     tags,

@@ -6,13 +6,14 @@ from contextlib import ExitStack, closing
 
 import pytest
 import serial
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from rig.devices import pedal as pedal_module
 from rig.devices import serial_link
 from rig.devices.pedal import DEBOUNCE_S, Pedal, Signal, _Switch, check_port
-from tests.devices.serial_cable import Cable, wait_until
+from tests.devices.serial_cable import Cable
+from tests.kit import wait_for
 
 
 @pytest.fixture
@@ -44,9 +45,9 @@ def drain(cable, pedal):
     """The pedal answers a greeting, so its answer proves that all before it was handled."""
     before = len(cable.heard())
     pedal.show(Signal.READY)
-    wait_until(lambda: len(cable.heard()) == before + 1)
+    wait_for(lambda: len(cable.heard()) == before + 1)
     cable.send(b"RIG-PEDAL 1\r\n")
-    wait_until(lambda: len(cable.heard()) == before + 2)
+    wait_for(lambda: len(cable.heard()) == before + 2)
 
 
 @pytest.mark.parametrize(
@@ -78,7 +79,7 @@ def test_lines_sent_right_after_opening(cable, start, presses, sent, count):
 def test_bytes_and_then_silence_are_a_press(cable, start, presses, sent):
     pedal = start(cable.port)
     cable.send(sent)
-    wait_until(lambda: presses)
+    wait_for(lambda: presses)
     cable.send(b"\r\n")
     drain(cable, pedal)
     assert len(presses) == 1
@@ -97,14 +98,14 @@ def test_after_the_boot_any_byte_is_a_press(cable, start, presses, monkeypatch):
     monkeypatch.setattr(pedal_module, "BOOT_S", 0)
     start(cable.port)
     cable.send(b"\x01")
-    wait_until(lambda: presses == [1])
+    wait_for(lambda: presses == [1])
 
 
 def test_signals_arrive_by_name_and_in_order(cable, start):
     pedal = start(cable.port)
     for signal in Signal:
         pedal.show(signal)
-    wait_until(lambda: cable.heard() == ["READY", "COUNTDOWN", "ACCEPTED", "RETAKE", "FAILED"])
+    wait_for(lambda: cable.heard() == ["READY", "COUNTDOWN", "ACCEPTED", "RETAKE", "FAILED"])
 
 
 def test_a_pedal_that_never_reads_still_presses(cable, start, presses):
@@ -115,7 +116,7 @@ def test_a_pedal_that_never_reads_still_presses(cable, start, presses):
         pedal.show(Signal.ACCEPTED)
     time.sleep(0.1)
     cable.send(b"PRESS\n")
-    wait_until(lambda: presses)
+    wait_for(lambda: presses)
     assert pedal.problem is None
 
 
@@ -128,12 +129,12 @@ def test_unplugged_pedal_is_reported_and_comes_back(cable, start, presses):
         pedal.show(Signal.ACCEPTED)
         pedal.show(Signal.READY)
         cable.plug()
-        wait_until(lambda: pedal.problem is None and cable.heard())
+        wait_for(lambda: pedal.problem is None and cable.heard())
         cable.send(b"PRESS\n")
-        wait_until(lambda count=count: len(presses) == count)
+        wait_for(lambda count=count: len(presses) == count)
         assert cable.heard() == ["READY"]
         cable.unplug()
-        wait_until(lambda: pedal.problem)
+        wait_for(lambda: pedal.problem)
         assert pedal.problem.code == "pedal_unplugged"
     pedal.close()
     assert len(os.listdir("/proc/self/fd")) <= handles  # noqa: PTH208
@@ -142,11 +143,11 @@ def test_unplugged_pedal_is_reported_and_comes_back(cable, start, presses):
 def test_a_restarted_box_does_not_hear_an_old_verdict(cable, start, presses):
     pedal = start(cable.port)
     pedal.show(Signal.ACCEPTED)
-    wait_until(cable.heard)
+    wait_for(cable.heard)
     cable.send(b"RIG-PEDAL 1\r\nPRESS\r\n")
-    wait_until(lambda: presses)
+    wait_for(lambda: presses)
     pedal.show(Signal.COUNTDOWN)
-    wait_until(lambda: "COUNTDOWN" in cable.heard())
+    wait_for(lambda: "COUNTDOWN" in cable.heard())
     assert cable.heard() == ["ACCEPTED", "COUNTDOWN"]
 
 
@@ -154,7 +155,7 @@ def test_a_busy_port_is_named_and_taken_once_free(cable, start):
     first, second = start(cable.port), start(cable.port)
     assert (first.problem, second.problem.code) == (None, "serial_busy")
     first.close()
-    wait_until(lambda: second.problem is None)
+    wait_for(lambda: second.problem is None)
 
 
 def test_missing_permission_names_the_group(cable, start, monkeypatch):
@@ -168,7 +169,7 @@ def test_missing_permission_names_the_group(cable, start, monkeypatch):
         pedal = start(cable.port)
         assert "dialout" in pedal.problem.message
         assert check_port(cable.port) == pedal.problem
-    wait_until(lambda: pedal.problem is None)
+    wait_for(lambda: pedal.problem is None)
 
 
 def test_what_is_no_port_is_named(tmp_path, start):
@@ -183,7 +184,7 @@ def test_check_port_leaves_a_running_station_alone(cable, start, presses):
     start(cable.port)
     cable.send(b"PRESS\n")
     assert check_port(cable.port) is None
-    wait_until(lambda: presses)
+    wait_for(lambda: presses)
 
 
 def test_a_failing_listener_does_not_deafen_the_pedal(cable, start, presses):
@@ -193,7 +194,7 @@ def test_a_failing_listener_does_not_deafen_the_pedal(cable, start, presses):
 
     pedal = start(cable.port, on_press=fail)
     cable.send(b"PRESS\nPRESS\n")
-    wait_until(lambda: len(presses) == 2)
+    wait_for(lambda: len(presses) == 2)
     assert pedal.problem is None
 
 
@@ -204,7 +205,7 @@ def test_bare_switch(start, presses, monkeypatch, line, driver):
     pedal = start("loop://", line)
     pedal.show(Signal.READY)
     setattr(loop, driver, False)
-    wait_until(lambda: presses)
+    wait_for(lambda: presses)
     time.sleep(0.1)
     setattr(loop, driver, True)
     time.sleep(0.1)
@@ -219,7 +220,6 @@ def test_bare_switch_needs_modem_lines(cable, start):
 bounce = st.lists(st.floats(0.001, DEBOUNCE_S * 0.9), max_size=12)
 
 
-@settings(derandomize=True, deadline=None)
 @given(rest=st.booleans(), edges=st.lists(bounce, max_size=8))
 def test_a_bouncing_switch_presses_once_each_time(rest, edges):
     switch, now, level, count = _Switch(rest), 0.0, rest, 0

@@ -11,7 +11,8 @@ from pathlib import Path
 import pytest
 
 from rig.devices.pedal import Pedal, Signal
-from tests.devices.serial_cable import Cable, wait_until
+from tests.devices.serial_cable import Cable
+from tests.kit import wait_for
 
 pytestmark = pytest.mark.toolchain
 
@@ -62,7 +63,7 @@ class Bench:
             fcntl.ioctl(self.cable.fd, termios.FIONREAD, count)
             return count[0]
 
-        wait_until(lambda: waiting() >= byte_count)
+        wait_for(lambda: waiting() >= byte_count)
         self.run(2 * byte_count + 10)
 
     def show(self, *signals):
@@ -122,7 +123,7 @@ def cold(programs, tmp_path):
 def bench(cold):
     cold.run(320)
     cold.press()
-    wait_until(lambda: cold.presses)  # so the greeting has been handled too
+    wait_for(lambda: cold.presses)  # so the greeting has been handled too
     cold.show(Signal.COUNTDOWN, Signal.READY)
     cold.run(50)
     cold.presses.clear()
@@ -132,7 +133,7 @@ def bench(cold):
 
 def test_start_tests_the_lamps_and_asks_for_the_state(cold):
     cold.pedal.show(Signal.READY)
-    wait_until(cold.cable.heard)  # lost, as it is on a board in its bootloader
+    wait_for(cold.cable.heard)  # lost, as it is on a board in its bootloader
     cold.run(50)
     cold.receive(len("READY\n"))
     assert cold.lamps(50) == dict.fromkeys(LAMPS.values(), "on")
@@ -143,7 +144,7 @@ def test_start_tests_the_lamps_and_asks_for_the_state(cold):
 
 def test_a_pedal_jammed_at_power_on_is_no_press(cold):
     cold.pedal.show(Signal.READY)
-    wait_until(cold.cable.heard)
+    wait_for(cold.cable.heard)
     cold.run(200, closed=True)
     cold.receive(len("READY\n"))
     cold.run(60)
@@ -169,7 +170,7 @@ def test_a_spike_is_no_press(bench):
 def test_a_press_is_on_the_wire_within_35_ms_even_during_a_tune(bench):
     bench.show(Signal.FAILED)
     bench.run(35, closed=True)
-    wait_until(lambda: bench.presses)
+    wait_for(lambda: bench.presses)
 
 
 @pytest.mark.parametrize(
