@@ -80,7 +80,7 @@ def good_facts(*texts, **changes):
     facts = PhotoFacts(
         width_px=1728,
         height_px=1152,
-        exif=Exif(None, 100, 1 / 60, 7.1, 50, True, True, "Canon EOS 600D", "1", "EF50mm"),
+        exif=Exif(None, 100, 1 / 60, 7.1, 50, True, "Canon EOS 600D", "1", "EF50mm"),
         symbols=tuple(Symbol(str(text), True, True) for text in texts),
         zbar_available=True,
         rig_empty=False,

@@ -2,10 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from itertools import combinations
-
-from filelock import Timeout
 
 from rig.analysis.audit_crops import Cutter
 from rig.analysis.audit_report import (
@@ -23,12 +21,12 @@ from rig.analysis.audit_report import (
 )
 from rig.analysis.measurements import masked_boxes
 from rig.analysis.snapshot import take_snapshot
-from rig.base.errors import RigError
 from rig.base.progress import Progress, no_progress
 from rig.species.audit import Audit, Crop, Finding, audit
 from rig.species.cache import FeatureCache
 from rig.species.features import Unusable
 from rig.study.folder import Study
+from rig.study.locks import exclusively
 from rig.study.storage_faults import writing_to_disk
 
 NO_PHOTO = "No photo is accepted."
@@ -38,11 +36,7 @@ NO_CROP = "No plant stands alone and is large enough."
 def audit_study(
     study: Study, progress_of: Callable[[str], Progress] = lambda step: no_progress
 ) -> AuditReport:
-    with ExitStack() as stack, writing_to_disk():
-        try:
-            stack.enter_context(study.lock("audit"))
-        except Timeout:
-            raise RigError("Another audit of this study is running. Wait for it.") from None
+    with exclusively(study.root, "audit"), writing_to_disk():
         made_at = study.clock.now()
         with study.read() as db:
             snapshot = take_snapshot(study, db)

@@ -17,8 +17,7 @@ from rig.protocol.problems import Fault
 from rig.species.audit import Crop
 from rig.species.features import SMALLEST_SIDE_PX, Unusable
 from rig.study.folder import Study
-from rig.vision.header import read_header
-from rig.vision.plants.photo import decode_rgb
+from rig.vision.pixels import decode_rgb
 from rig.vision.plants.types import Mask, Plant, Rgb
 
 PICTURE_PX = 224
@@ -75,7 +74,7 @@ class Cutter:
         job, shapes = self._plants[capture]
         try:
             data = read_original(self._study.root, job)
-            rgb = decode_rgb(data, read_header(data))
+            rgb = decode_rgb(data)
         except Fault as fault:
             self.unread[capture] = str(fault)
             raise Unusable(str(fault)) from None
@@ -83,8 +82,7 @@ class Cutter:
 
 
 def _tells_its_species(plant: PlantMeasurement) -> bool:
-    alone = not (plant.touching or plant.merged_with)
-    return alone and not plant.mark and max(plant.bbox[2:]) >= SMALLEST_SIDE_PX
+    return plant.alone and not plant.mark and max(plant.bbox[2:]) >= SMALLEST_SIDE_PX
 
 
 def _picture(rgb: Rgb, plant: Plant) -> Image.Image:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from sqlmodel import col, select
 
-from rig.analysis.computing import call_once
+from rig.base.child import call_once
 from rig.base.errors import BadInput
 from rig.base.text import tidy
 from rig.protocol.days import session_day
@@ -21,9 +21,9 @@ from rig.study.corrections.history import Author, Entry
 from rig.study.dating import date_by_exif
 from rig.study.folder import Study
 from rig.study.intake.live import SIMULATED
-from rig.study.intake.sources import read_source
 from rig.study.models import Calibration, HistoryEntry
 from rig.vision.header import read_header
+from rig.vision.sources import read_source
 
 BAR_RANGE_MM = (150, 250)
 MAX_DIFFERENCE = 0.2  # from the lens equations; the thin-lens and pinhole ones differ by 0.05

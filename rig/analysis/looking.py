@@ -93,7 +93,7 @@ def measured_box(
 
 def plant_days(study: Study, box: int, plant: int) -> list[PlantDay]:
     """One plant through its days. While it stands alone, its crops show the same millimetres."""
-    rows = [p for p in measured_so_far(study, [box]).plants if plant in (p.plant, *p.merged_with)]
+    rows = [p for p in measured_so_far(study, [box]).plants if plant in p.numbers]
     alone = [row for row in rows if not row.merged_with] or rows
     side_mm = max([LEAST_CROP_MM, *(CROP_MARGIN * max(r.bbox[2:]) / r.px_per_mm for r in alone)])
     days = []

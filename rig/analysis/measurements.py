@@ -15,7 +15,7 @@ from rig.analysis.results import (
     measure_photos,
 )
 from rig.analysis.snapshot import BoxPhotos, Snapshot, read_snapshot
-from rig.base.progress import Progress
+from rig.base.progress import Progress, no_progress
 from rig.study.calibrations import Scale
 from rig.study.captures import CaptureView
 from rig.study.folder import Study
@@ -44,7 +44,7 @@ class MaskedBox:
 
 
 def measure_study(
-    study: Study, boxes: Collection[int] | None = None, progress: Progress | None = None
+    study: Study, boxes: Collection[int] | None = None, progress: Progress = no_progress
 ) -> Measurements:
     """Compute what is missing, on every core."""
     snapshot = read_snapshot(study, boxes)
@@ -62,7 +62,7 @@ def measured_so_far(study: Study, boxes: Collection[int] | None = None) -> Measu
 
 
 def masked_boxes(
-    study: Study, snapshot: Snapshot, wanted: set[int], progress: Progress | None = None
+    study: Study, snapshot: Snapshot, wanted: set[int], progress: Progress = no_progress
 ) -> Iterator[MaskedBox]:
     """The `wanted` photos, one box at a time. Numbers and marks come from all of a box's photos."""
     store = snapshot.store

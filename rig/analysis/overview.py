@@ -1,24 +1,19 @@
 """Growth curves, plant counts and suggestions, from what is computed already."""
 
-import threading
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from statistics import fmean
 
 from rig.analysis.measurements import box_so_far
-from rig.analysis.results import BoxMeasurement, Failure, Measurements
-from rig.analysis.snapshot import BoxPhotos, Snapshot, take_snapshot
-from rig.base.errors import BadInput
+from rig.analysis.results import BoxMeasurement, Failure
+from rig.analysis.snapshot import BoxPhotos, Snapshot
 from rig.protocol.series import Series
-from rig.protocol.settings import Settings
+from rig.protocol.settings import BoxSettings
 from rig.protocol.state import Stage, Step
 from rig.study.agenda import series_of
-from rig.study.folder import Study
 from rig.study.models import Box
-from rig.study.plan import all_boxes
-from rig.study.safety.change_marks import current_mark
 
 
 @dataclass(frozen=True)
@@ -75,61 +70,49 @@ class Overview:
     obstacle: str = ""  # why nothing can be measured
 
 
-class Overviews:
-    """A study's overview, kept current by reading only the boxes that have changed."""
+@dataclass(frozen=True)
+class BoxSummary:
+    """One box's share of the overview."""
 
-    def __init__(self, study: Study) -> None:
-        self.latest = Overview()  # as of the last `read`, for those who must not wait
-        self._study, self._lock = study, threading.Lock()
-        self._revision: object = None
-        self._snapshot: Snapshot | None = None
-        self._boxes: Mapping[int, Box] = {}
-        self._inputs: dict[int, object] = {}
-        self._kept: dict[int, tuple[object, Measurements]] = {}
-
-    def read(self) -> Overview:
-        with self._lock:
-            settings, today = self._study.settings, self._study.today()
-            revision = (current_mark(self._study), settings, today)
-            if changed := revision != self._revision:
-                self._take_snapshot()
-                self._revision = revision
-            if (snapshot := self._snapshot) is None:
-                return self.latest
-            for series in snapshot.boxes:
-                key = (snapshot.store.stamp(series.box), self._inputs[series.box])
-                if series.box not in self._kept or self._kept[series.box][0] != key:
-                    self._kept[series.box] = key, box_so_far(snapshot, series, plants=False)
-                    changed = True
-            if changed:
-                parts = {series.box: self._kept[series.box][1] for series in snapshot.boxes}
-                to_end = {
-                    own.box
-                    for own in snapshot.boxes
-                    if _worth_ending(self._series(own, settings), today)
-                }
-                self.latest = _overview(settings, self._boxes, parts, to_end)
-            return self.latest
-
-    def _series(self, own: BoxPhotos, settings: Settings) -> Series:
-        days = (photo.session for photo in own.photos)
-        return series_of(self._boxes[own.box], settings.schedule, days)
-
-    def _take_snapshot(self) -> None:
-        try:
-            with self._study.read() as db:
-                snapshot, self._boxes = take_snapshot(self._study, db), all_boxes(db)
-        except BadInput as error:
-            self._snapshot, self.latest = None, Overview(obstacle=str(error))
-            return
-        calibrations = [each.model_dump() for each in snapshot.calibrations]
-        self._snapshot = snapshot
-        self._inputs = {s.box: (calibrations, _box_inputs(snapshot, s)) for s in snapshot.boxes}
+    curve: BoxCurve
+    suggestions: list[Suggestion]
+    failures: list[Failure]
+    pending: list[int]
 
 
-def _box_inputs(snapshot: Snapshot, series: BoxPhotos) -> object:
-    marks = [m.model_dump() for photo in series.photos for m in snapshot.marks.get(photo.id, ())]
-    return series.photos, [job.soil for job in series.jobs], snapshot.recipe.key, marks
+def summarise(snapshot: Snapshot, boxes: Iterable[Box], today: date) -> dict[int, BoxSummary]:
+    settings, summaries = snapshot.recipe.settings, {}
+    photographed = {own.box: own for own in snapshot.boxes}
+    for box in boxes:
+        own = photographed.get(box.number, BoxPhotos(box.number, [], []))
+        measured = box_so_far(snapshot, own, plants=False)
+        series = series_of(box, settings.schedule, (photo.session for photo in own.photos))
+        covered = settings.analysis.covered_percent / 100
+        summaries[box.number] = BoxSummary(
+            box_curve(box, measured.boxes),
+            _suggestions(box, measured.boxes, covered, _worth_ending(series, today)),
+            measured.failures,
+            measured.pending,
+        )
+    return summaries
+
+
+def join_summaries(summaries: Sequence[BoxSummary], settings: BoxSettings) -> Overview:
+    curves = [summary.curve for summary in summaries]
+    counted: dict[str, dict[int, int | None]] = defaultdict(dict)
+    for curve in curves:
+        counted[curve.species][curve.box] = _count(curve.days)
+    return Overview(
+        box_curves=[curve for curve in curves if curve.days],
+        species_curves=_species_curves(curves),
+        counts=[
+            SpeciesCount(name, sum(filter(None, own.values())), settings.plants_wanted, own)
+            for name, own in counted.items()
+        ],
+        suggestions=[each for summary in summaries for each in summary.suggestions],
+        failures=[each for summary in summaries for each in summary.failures],
+        pending=[each for summary in summaries for each in summary.pending],
+    )
 
 
 def _worth_ending(series: Series, today: date) -> bool:
@@ -139,35 +122,6 @@ def _worth_ending(series: Series, today: date) -> bool:
     latest = series.photographed_by(today) or date.max
     stopped_early = any(day > latest for day in series.missed_days(today))
     return stopped_early or series.stage(today) is not Stage.FINISHED
-
-
-def _overview(
-    settings: Settings,
-    boxes: Mapping[int, Box],
-    parts: Mapping[int, Measurements],
-    to_end: set[int],
-) -> Overview:
-    days = defaultdict(list, {number: part.boxes for number, part in parts.items()})
-    curves = [box_curve(box, days[number]) for number, box in boxes.items() if days[number]]
-    counted: dict[str, dict[int, int | None]] = defaultdict(dict)
-    for number, box in boxes.items():
-        counted[box.species][number] = _count(days[number])
-    covered = settings.analysis.covered_percent / 100
-    return Overview(
-        box_curves=curves,
-        species_curves=_species_curves(curves),
-        counts=[
-            SpeciesCount(name, sum(filter(None, own.values())), settings.box.plants_wanted, own)
-            for name, own in counted.items()
-        ],
-        suggestions=[
-            suggestion
-            for number, box in boxes.items()
-            for suggestion in _suggestions(box, days[number], covered, number in to_end)
-        ],
-        failures=[failure for part in parts.values() for failure in part.failures],
-        pending=[photo for part in parts.values() for photo in part.pending],
-    )
 
 
 def _count(days: list[BoxMeasurement]) -> int | None:

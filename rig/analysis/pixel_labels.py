@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 from sqlmodel import col, select
 
-from rig.analysis.computing import call_once
 from rig.analysis.snapshot import fitted_bayes
+from rig.base.child import call_once
 from rig.base.errors import BadInput
 from rig.base.text import count
 from rig.study.captures import view_capture

@@ -22,7 +22,7 @@ MARK_REACH_MM = 2.0
 SECONDS_A_DAY = 86_400
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class PlantMeasurement:
     """One plant on one day. Positions are in the photo's stored pixels."""
 
@@ -52,8 +52,17 @@ class PlantMeasurement:
     method: Method
     version: str
 
+    @property
+    def numbers(self) -> tuple[int, ...]:
+        """Of every plant within this outline."""
+        return self.plant, *self.merged_with
 
-@dataclass(frozen=True)
+    @property
+    def alone(self) -> bool:
+        return not (self.touching or self.merged_with)
+
+
+@dataclass(frozen=True, slots=True)
 class BoxMeasurement:
     """One box on one day, without its marked plants."""
 
@@ -233,8 +242,7 @@ def _plant(
 def _cover(day: Day, job: Job, area_px: int, area_mm2: float) -> float:
     if day.green_cover is not None and area_px:
         return day.green_cover * area_px / sum(seen.area_px for seen in day.plants)
-    box = job.recipe.settings.box
-    return min(1, area_mm2 / ((box.length_mm - 2 * box.rim_mm) * (box.width_mm - 2 * box.rim_mm)))
+    return min(1, area_mm2 / job.recipe.settings.box.soil_mm2)
 
 
 def _growth_rate(

@@ -19,8 +19,6 @@ from rig.study.models import Calibration, Capture, LabelledPixel, PlantMark
 from rig.vision.plants import bayes
 from rig.vision.plants.types import BayesModel, Method
 
-FOLDER = "measurements"
-
 
 @dataclass(frozen=True)
 class BoxPhotos:
@@ -40,6 +38,10 @@ class Snapshot:
     marks: dict[int, list[PlantMark]]  # by photo, oldest first
 
 
+def store_of(study: Study) -> Store:
+    return Store(study.derived / "measurements")
+
+
 def take_snapshot(study: Study, db: Session, boxes: Collection[int] | None = None) -> Snapshot:
     recipe = _recipe(db, study.settings)
     wanted = [col(Capture.state) == State.ACCEPTED]
@@ -56,8 +58,9 @@ def take_snapshot(study: Study, db: Session, boxes: Collection[int] | None = Non
     marks: dict[int, list[PlantMark]] = defaultdict(list)
     for mark in db.exec(select(PlantMark).order_by(col(PlantMark.id))):
         marks[mark.capture_id].append(mark)
-    store = Store(study.derived / FOLDER)
-    return Snapshot(recipe, store, list(series.values()), all_calibrations(db), dict(marks))
+    return Snapshot(
+        recipe, store_of(study), list(series.values()), all_calibrations(db), dict(marks)
+    )
 
 
 def read_snapshot(study: Study, boxes: Collection[int] | None = None) -> Snapshot:

@@ -4,6 +4,7 @@ A file gets its name in one step and carries a checksum, so there is no lock to 
 nothing to repair: two processes that compute the same record write the same bytes.
 """
 
+import os
 import uuid
 import zlib
 from collections.abc import Sequence
@@ -52,18 +53,15 @@ class Store:
         with suppress(OSError):
             self._box_path(box).unlink()
 
-    def changed_at(self) -> int | None:
-        """Differs whenever a box's days were kept, forgotten or deleted."""
-        with suppress(OSError):
-            return (self.folder / "boxes").stat().st_mtime_ns
-        return None
-
-    def stamp(self, box: int) -> tuple[int, int, int] | None:
-        """Differs whenever this box's days were kept, forgotten or deleted."""
-        with suppress(OSError):
-            file = self._box_path(box).stat()
-            return file.st_ino, file.st_mtime_ns, file.st_size
-        return None
+    def stamps(self) -> dict[int, object]:
+        """By box. Each differs whenever that box's days were kept, forgotten or deleted."""
+        stamps: dict[int, object] = {}
+        with suppress(OSError), os.scandir(self.folder / "boxes") as entries:
+            for entry in entries:
+                with suppress(OSError, ValueError):  # gone again, or still being written
+                    box, file = int(entry.name.removesuffix(".days")), entry.stat()
+                    stamps[box] = file.st_ino, file.st_mtime_ns, file.st_size
+        return stamps
 
     def _path(self, job: Job, kind: str) -> Path:
         return self.folder / "photos" / f"{job.sha256[:32]}.{job.recipe.method}.{kind}"

@@ -15,6 +15,7 @@ from rig.analysis.records import FAILED, Day, Findings, Identity, Job, Sighting,
 from rig.analysis.store import Store
 from rig.analysis.tracking import Canopy, Tracker
 from rig.protocol.problems import Fault, Problem, warns
+from rig.vision.pixels import encode_png
 from rig.vision.plants.finding import find_plants
 from rig.vision.plants.types import Plant
 from rig.vision.registration import Move, Stones, find_stones
@@ -73,7 +74,7 @@ class Worker:
             data, recipe.settings, recipe.method, bayes=recipe.bayes, px_per_mm=scale, soil=job.soil
         )
         stones = find_stones(data, found, scale, recipe.settings.box)
-        png = cv2.imencode(".png", stones.picture)[1].tobytes()
+        png = encode_png(stones.picture)
         return (
             Findings(found, [_outline(plant, scale) for plant in found.plants]),
             StonesRecord(png, (stones.from_photo.turn, stones.from_photo.shift), stones.soil),

@@ -8,10 +8,17 @@ import sys
 import threading
 import traceback
 from collections.abc import Mapping
+from contextlib import closing
 from multiprocessing.connection import Connection, Pipe
 from typing import Any
 
 from rig.base.errors import RigError
+
+# With a child on each core, libraries' own threads only get in the way.
+ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"}
+# Background work gets a tenth of a contested core: a verdict hardly waits, and it never starves.
+NICENESS = 10
+SLOW_S = 600.0  # a deadline with room for background work on a busy Raspberry Pi
 
 
 class ChildLost(RigError):
@@ -33,9 +40,16 @@ class Child:
     Arguments, results and exceptions travel by pickle. Calls from several threads take turns.
     """
 
-    def __init__(self, factory: str, *args: object, env: Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self,
+        factory: str,
+        *args: object,
+        env: Mapping[str, str] | None = None,
+        background: bool = False,
+    ) -> None:
         self._recipe = (factory, args)
-        self._env = dict(env or {})
+        self._env = ONE_THREAD | dict(env or {})
+        self._niceness = NICENESS if background else 0
         self._turn = threading.RLock()
         self._running: tuple[subprocess.Popen[bytes], Connection] | None = None
 
@@ -52,8 +66,9 @@ class Child:
             if self._running is None:
                 ours, theirs = Pipe()
                 with theirs:
+                    numbers = map(str, (theirs.fileno(), self._niceness))
                     process = subprocess.Popen(
-                        [sys.executable, "-P", "-m", __name__, str(theirs.fileno())],
+                        [sys.executable, "-P", "-m", __name__, *numbers],
                         stdin=subprocess.PIPE,
                         stdout=subprocess.DEVNULL,
                         pass_fds=[theirs.fileno()],
@@ -91,6 +106,12 @@ class Child:
                 link.close()
 
 
+def call_once(module: str, function: str, *args: object) -> Any:
+    """Call a function in a child process, so that a photo cannot crash or swell this one."""
+    with closing(Child("importlib:import_module", module, background=True)) as child:
+        return child.call(function, *args, deadline_s=SLOW_S)
+
+
 def _exit_with_parent() -> None:
     os.read(0, 1)  # returns when the parent's end of the pipe closes, even by SIGKILL
     os._exit(0)
@@ -113,6 +134,7 @@ def _serve(link: Connection) -> None:
 
 
 if __name__ == "__main__":
+    os.nice(int(sys.argv[2]))
     try:
         _serve(Connection(int(sys.argv[1])))
     except (EOFError, ConnectionError):

@@ -1,16 +1,14 @@
-"""Sharing work out among child processes, one to a core."""
+"""Sharing work out among the cores: in threads, or in child processes."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from queue import SimpleQueue
 from typing import Protocol, TypeVar
 
-# For a child's environment: with a child on each core, libraries' own threads only get in the way.
-ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"}
-# Background work gets a tenth of a contested core: a verdict hardly waits, and it never starves.
-NICENESS = 10
+AHEAD = 8  # items begun for each thread before their results are taken
 
 
 class Closeable(Protocol):
@@ -22,11 +20,33 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
+def core_count() -> int:
+    return len(os.sched_getaffinity(0))
+
+
+def in_threads(
+    work: Callable[[Item], Result], items: Iterable[Item], threads: int | None = None
+) -> Iterator[Result]:
+    """Results in the order of `items`. Unlike an executor's `map`, it holds few of either."""
+    threads = threads or core_count()
+    under_way: deque[Future[Result]] = deque()
+    pool = ThreadPoolExecutor(threads)
+    try:
+        for item in items:
+            under_way.append(pool.submit(work, item))
+            if len(under_way) > AHEAD * threads:
+                yield under_way.popleft().result()
+        while under_way:
+            yield under_way.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
 def share_out(
     new_worker: Callable[[], Worker], work: Callable[[Worker, Item], Result], items: Sequence[Item]
 ) -> Iterator[Result]:
     """Results in the order of `items`. A worker, such as a `Child`, has one item at a time."""
-    cores = max(min(len(os.sched_getaffinity(0)), len(items)), 1)
+    cores = max(min(core_count(), len(items)), 1)
     idle: SimpleQueue[Worker] = SimpleQueue()
 
     def with_worker(item: Item) -> Result:
@@ -39,6 +59,4 @@ def share_out(
     with ExitStack() as stack:
         for _ in range(cores):
             idle.put(stack.enter_context(closing(new_worker())))
-        pool = ThreadPoolExecutor(cores)
-        stack.callback(pool.shutdown, cancel_futures=True)
-        yield from pool.map(with_worker, items)
+        yield from in_threads(with_worker, items, cores)

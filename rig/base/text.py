@@ -1,7 +1,7 @@
 """Text as people save it, and text that must stay text."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from itertools import groupby
 
 from rig.base.errors import BadInput
@@ -29,11 +29,24 @@ def tidy(text: str) -> str:
     ).strip()
 
 
+def showable(text: str) -> str:
+    """A file's name need not be UTF-8, but a page and the database must be."""
+    return text.encode(errors="replace").decode()
+
+
 def spans(numbers: Iterable[int]) -> str:
     """1, 2, 3, 7 as "1-3, 7"."""
     runs = groupby(enumerate(sorted(set(numbers))), key=lambda pair: pair[1] - pair[0])
     groups = [[number for _, number in run] for _, run in runs]
     return ", ".join(f"{g[0]}-{g[-1]}" if len(g) > 1 else str(g[0]) for g in groups)
+
+
+def name_boxes(numbers: Collection[int]) -> str:
+    return f"{'box' if len(set(numbers)) == 1 else 'boxes'} {spans(numbers)}"
+
+
+def name_photos(ids: Collection[int]) -> str:
+    return f"{'photo' if len(set(ids)) == 1 else 'photos'} {spans(ids)}"
 
 
 def count(number: int, singular: str, plural: str = "") -> str:

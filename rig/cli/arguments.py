@@ -4,11 +4,12 @@ import getpass
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from rig.base.errors import RigError
+from rig.base.errors import BadInput, RigError
 from rig.cli.app import open_study
 from rig.cli.output import progress_bar, warn
 
@@ -24,6 +25,12 @@ Who = Annotated[
     str | None,
     typer.Option("--who", envvar="RIG_OPERATOR", help="Your name. Default: your login name."),
 ]
+
+
+def check_output(path: Path | None, suffix: str) -> None:
+    """Before any work, so that a slip of the keyboard cannot overwrite a file of another kind."""
+    if path and (path.suffix.lower() != suffix or path.is_dir()):
+        raise BadInput(f"{path} is no {suffix} file. Give a name such as {path.stem}{suffix}.")
 
 
 def day_of(text: str | None, study: "Study") -> date | None:
@@ -66,13 +73,12 @@ def _login_name() -> str:
 
 def keep_safe(study: "Study") -> None:
     """Take the snapshot and the backup that are due, unless a station is there to do it."""
-    from rig.base.locks import is_locked
-    from rig.study.folder import LOCK_FOLDER
+    from rig.study.locks import is_running
     from rig.study.safety.backup import back_up_if_due
     from rig.study.safety.backup_status import backup_failed, originals_damaged
     from rig.study.safety.snapshots import snapshot_failed, snapshot_if_due
 
-    if is_locked(study.root / LOCK_FOLDER / "station"):
+    if is_running(study.root, "station"):
         return
     try:
         snapshot_if_due(study)

@@ -9,6 +9,7 @@ import typer
 
 from rig.base.errors import BadInput
 from rig.cli.app import app, open_study
+from rig.cli.arguments import check_output
 from rig.cli.output import finish, progress_bar, table, warn
 from rig.cli.release import PANEL
 
@@ -24,8 +25,7 @@ def audit(
     ] = None,
 ) -> None:
     """Find boxes that look like another species, and plants that look like strays."""
-    if pictures and (pictures.suffix.lower() != ".png" or not pictures.parent.is_dir()):
-        raise BadInput(f"Cannot write {pictures}. Name a .png file in a folder that exists.")
+    check_output(pictures, ".png")
 
     from rig.analysis.audit import audit_study
     from rig.analysis.audit_sheet import write_sheet
@@ -42,7 +42,7 @@ def audit(
 
 
 def _paragraphs(report: "AuditReport") -> Iterator[str]:
-    from rig.study.corrections.boxes import name_boxes
+    from rig.base.text import name_boxes
 
     yield report.summary
     rows = [

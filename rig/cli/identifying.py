@@ -8,6 +8,7 @@ import typer
 
 from rig.base.errors import BadInput
 from rig.cli.app import app
+from rig.cli.arguments import check_output
 from rig.cli.output import finish, progress_bar, table, warn
 from rig.species.choices import Folds, Fusion, Method, View
 
@@ -144,14 +145,12 @@ def benchmark(
     """Cross-validate a method by the Plant Seedlings paper's protocol."""
     from rig.species.benchmark import cross_validate, plan_folds
     from rig.species.collection import read_collection
-    from rig.species.confusion import check_picture_name
     from rig.species.identification import unusable_notes
 
     if fusion and method is Method.LINEAR:
         raise BadInput("--fusion belongs to --method retrieval. Leave one of them out.")
     method = method or (Method.RETRIEVAL if fusion else Method.LINEAR)
-    if confusion:
-        check_picture_name(confusion)
+    check_output(confusion, ".png")
     pictures = read_collection(source, view)
     plans, warnings = plan_folds(pictures, folds or (), seed)
     described, results = _describe(pictures, cache), {}
@@ -189,6 +188,7 @@ def score(
     from rig.species import scoring
     from rig.species.predictions import read_predictions, read_predictions_for
 
+    check_output(confusion, ".png")
     if release:
         predictions = read_predictions_for(file, release, folds or Folds.SHUFFLED)
     elif folds:
@@ -203,12 +203,12 @@ def score(
 
 def _pictures_to_identify(paths: list[Path], view: View) -> list["Picture"]:
     from rig.species import collection
-    from rig.study.intake.sources import find_files
+    from rig.vision.sources import PHOTO_SUFFIXES, find_files
 
     if len(paths) == 1 and paths[0].suffix.lower() in collection.TABLE_SUFFIXES:
         pictures = collection.read_picture_table(paths[0], view, ("file",))
     else:
-        files = find_files(paths, collection.PICTURE_SUFFIXES)
+        files = find_files(paths, PHOTO_SUFFIXES)
         pictures = [collection.Picture(file, str(file), view) for file in files]
     collection.check_count(pictures)
     return pictures

@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from rig.base.errors import BadInput
 from rig.cli.app import app, open_study, shared
-from rig.cli.arguments import Who, Why, box_numbers, changing_study, day_of
+from rig.cli.arguments import Who, Why, box_numbers, changing_study, check_output, day_of
 from rig.cli.corrections import finish_correction
 from rig.cli.output import finish, progress_bar, table, warn
 from rig.cli.setup import Paper
@@ -34,8 +33,7 @@ def target(
     from rig.base.durable import write_durably
     from rig.labels.target import target_pdf
 
-    if out.suffix.lower() != ".pdf":
-        raise BadInput(f"{out} does not end in .pdf. Name the PDF to write.")
+    check_output(out, ".pdf")
     write_durably(out, target_pdf(paper.value))
     finish({"path": out}, f"Wrote {out}. Print it at 100 %, and follow what it says.")
 
@@ -130,8 +128,7 @@ def measure(
     from rig.base.durable import write_durably
     from rig.base.text import count
 
-    if csv and csv.suffix.lower() != ".csv":
-        raise BadInput(f"{csv} does not end in .csv. Name the file to write.")
+    check_output(csv, ".csv")
     with open_study() as study, progress_bar("Measuring") as advance:
         found = measure_study(study, box_numbers(box) if box else None, advance)
     for failure in found.failures:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 def print_json(value: object) -> None:
     from pydantic_core import to_jsonable_python
 
-    print(json.dumps(to_jsonable_python(value)))
+    print(json.dumps(value, default=to_jsonable_python))
 
 
 def say(text: str) -> None:

@@ -25,7 +25,7 @@ def scan(paths: Paths) -> None:
     """Read the box and check each photo. Stores nothing."""
     from rig.protocol.settings_file import find_study_folder
     from rig.study.intake.scanning import AARHUS_ROSTER, scan_files
-    from rig.study.intake.sources import PHOTO_SUFFIXES, find_files
+    from rig.vision.sources import PHOTO_SUFFIXES, find_files
 
     files, results = find_files(paths, PHOTO_SUFFIXES), []
     with ExitStack() as stack:
@@ -62,36 +62,21 @@ def import_photos(
 ) -> None:
     """Take in files and card folders, through the same checks as a live shot."""
     from rig.base.text import count
-    from rig.protocol.days import parse_moment
-    from rig.study.captures import list_captures
+    from rig.study.intake.candidates import given_time
     from rig.study.intake.importing import Import
-    from rig.study.review import review_queue
+    from rig.study.intake.tally import tally_import
 
     with changing_study(None) as (study, _), progress_bar("Importing") as advance:
-        moment = None if taken_at is None else parse_moment(taken_at, study.settings.study)
-        job = Import(study, paths, moment, override_dates=override_dates)
-        new_ids, duplicates, skipped = set(), 0, 0
-        for done, result in enumerate(job.run(), start=1):
-            if result.capture is None:
-                skipped += 1
-                warn(f"Skipped {result.source}: {result.skipped and result.skipped.message}")
-            elif result.duplicate:
-                duplicates += 1
-                warn(f"{result.source} is in the study already, as photo {result.capture.id}.")
-            else:
-                new_ids.add(result.capture.id)
-            advance(done, len(job.photos))
-        new = [capture for capture in list_captures(study) if capture.id in new_ids]
-        if moment and (dated := sum(capture.dated_by != "person" for capture in new)):
+        given = given_time(study, taken_at, for_all=override_dates)
+        done = tally_import(Import(study, paths, given), advance)
+        for path, problem in done.skipped:
+            warn(f"Skipped {path}: {problem.message}")
+        for path, photo in done.known:
+            warn(f"{path} is in the study already, as photo {photo}.")
+        if given and (dated := sum(capture.dated_by != "person" for capture in done.new)):
             warn(f"{count(dated, 'photo')} kept the date in their EXIF; `rig redate` changes it.")
-        waiting = {item.capture.id for item in review_queue(study)}
-        unsettled = any(c.id in waiting or c.state is State.REJECTED for c in new)
-        summary = f"{count(len(new), 'photo')} imported, {duplicates} known, {skipped} skipped."
-        finish(
-            new,
-            f"{capture_table(study, new, '')}\n{summary}".strip(),
-            attention=bool(skipped) or unsettled,
-        )
+        text = f"{capture_table(study, done.new, '')}\n{done.summary}".strip()
+        finish(done.new, text, attention=done.needs_attention)
 
 
 @app.command(rich_help_panel=PANEL)

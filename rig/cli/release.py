@@ -67,7 +67,6 @@ def export(
     who: Who = None,
 ) -> None:
     """Export a dataset in the Plant Seedlings layout: a draft, unless it has a --version."""
-    from rig.base.text import spans
     from rig.release.export import export_study
     from rig.release.options import Options
 
@@ -98,10 +97,8 @@ def export(
             zipped=zipped,
             progress_of=lambda step: partial(advance, doing=step),
         )
-    for line in done.omitted:
-        warn(f"Omitted: {line}")
-    if done.doubted:
-        warn(f"Photos {spans(done.doubted)} are unconfirmed retakes. See `rig review`.")
+    for warning in done.warnings:
+        warn(warning)
     finish(done, done.summary)
 
 

@@ -10,7 +10,7 @@ import typer
 from rig.base.errors import BadInput
 from rig.cli.app import app, open_study, shared
 from rig.cli.arguments import keep_safe
-from rig.cli.output import finish, progress_bar, table, warn
+from rig.cli.output import finish, progress_bar, warn
 
 PANEL = "Safety"
 
@@ -28,7 +28,6 @@ def verify(
     ] = None,
 ) -> None:
     """Check the database and every original, or a release, against their hashes."""
-    from rig.base.text import count
     from rig.protocol.settings_file import find_study_folder
     from rig.release.checksums import is_release
     from rig.study.safety import repair as repairing
@@ -52,18 +51,8 @@ def verify(
                 found = verifying.verify(study, advance)
         if repair and study:
             keep_safe(study)
-    rows = [("repaired", flaw.path, f"Was {flaw.kind}.") for flaw in found.repaired]
-    rows += [(flaw.kind, flaw.path, flaw.message) for flaw in found.flaws]
-    summary = (
-        f"Checked {'' if release else 'rig.db and '}{count(found.files, 'file')} "
-        f"({found.size_bytes / 1e6:,.0f} MB): "
-        f"{count(len(found.flaws), 'flaw') if found.flaws else 'all is well'}."
-    )
-    finish(
-        {"ok": not found.flaws, **asdict(found)},
-        f"{table((), rows)}\n{summary}".strip(),
-        attention=bool(found.flaws),
-    )
+    text = "\n".join((*found.lines(), found.summary(str(release or "the study"))))
+    finish({"ok": not found.flaws, **asdict(found)}, text, attention=bool(found.flaws))
 
 
 @app.command(rich_help_panel=PANEL)
@@ -80,7 +69,6 @@ def backup(
     ] = False,
 ) -> None:
     """Copy what is new to the backup, and read all of it back."""
-    from rig.base.text import count
     from rig.study.safety.backup import back_up, set_destination
 
     if remember and destination is None:
@@ -89,18 +77,9 @@ def backup(
         if remember:
             set_destination(study, destination, new=new)
         done = back_up(study, destination, new=new, progress=advance)
-    for path in done.renewed:
-        warn(f"The copy of {path} had gone bad, and was renewed. Check the backup's disk.")
-    for path in done.damaged:
-        warn(f"{path} is missing or damaged in the study. Run `rig verify --repair`.")
-    if done.same_disk:
-        warn("The backup is on the study's own disk, so one failure could take both.")
-    finish(
-        done,
-        f"Backed up to {done.destination}: {done.copied} of {count(done.files, 'file')} copied "
-        f"({done.copied_bytes / 1e6:,.0f} MB), and all read back.",
-        attention=bool(done.damaged),
-    )
+    for warning in done.warnings:
+        warn(warning)
+    finish(done, done.summary, attention=bool(done.damaged))
 
 
 @app.command(rich_help_panel=PANEL)

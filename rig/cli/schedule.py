@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from rig.base.errors import BadInput
 from rig.cli.app import app, open_study
-from rig.cli.arguments import Boxes, On, Who, Why, box_numbers, changing_study, day_of
+from rig.cli.arguments import Boxes, On, Who, Why, box_numbers, changing_study, check_output, day_of
 from rig.cli.corrections import finish_correction
 from rig.cli.output import finish, table, warn
 from rig.protocol.state import Step
@@ -133,8 +132,7 @@ def calendar(
     from rig.base.durable import write_durably
     from rig.study.calendar_file import calendar_ics
 
-    if out.suffix.lower() != ".ics":
-        raise BadInput(f"{out} does not end in .ics. Name the calendar file to write.")
+    check_output(out, ".ics")
     with open_study() as study:
         write_durably(out, calendar_ics(study))
     finish({"path": out}, f"Wrote {out}.")

@@ -46,9 +46,9 @@ def segment(
     ] = None,
 ) -> None:
     """Find the plants in trays or crops, and write a mask of each photo."""
-    from rig.study.intake.sources import PHOTO_SUFFIXES, find_files, read_source
     from rig.vision.plants.batch import plan_jobs, run_jobs
     from rig.vision.plants.bayes_file import read_model
+    from rig.vision.sources import PHOTO_SUFFIXES, find_files
 
     method = method or (Method.BAYES if bayes else Method.DEFAULT)
     if bayes and method is not Method.BAYES and not posterior:
@@ -59,7 +59,7 @@ def segment(
     jobs = plan_jobs(photos, out, posterior=posterior, true_masks=true_masks)
     results, rows, scores = [], [], []
     with progress_bar("Segmenting") as advance:
-        for outcome in run_jobs(jobs, read_source, settings_here(), method, model):
+        for outcome in run_jobs(jobs, settings_here(), method, model):
             photo, score = outcome.job.photo, outcome.score
             if outcome.error:
                 warn(f"Skipped {photo}: {outcome.error}")

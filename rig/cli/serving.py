@@ -48,8 +48,8 @@ def serve(
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks one.")] = DEFAULT_PORT,
 ) -> None:
     """Run the station and its pages."""
-    from rig.station.running import station_lock
     from rig.study.folder import study_root
+    from rig.study.locks import exclusively
     from rig.web.listening import PortInUse, listening
     from rig.web.server import serving, stop_requests, watch_until_stopped
 
@@ -58,7 +58,7 @@ def serve(
         try:
             listener = stack.enter_context(listening(host, port))
         except PortInUse:
-            with station_lock(root):  # if it is this study's own station, that says more
+            with exclusively(root, "station"):  # if it is this study's own station, that says more
                 raise
         console = stack.enter_context(serving(root, devices, listener))
         _announce(console.access)
@@ -123,8 +123,8 @@ def doctor(
 ) -> None:
     """List every problem of the rig at once, with its remedy."""
     from rig.station.doctor import Diagnosis, examine_folder
-    from rig.station.running import AlreadyRunning
     from rig.study.folder import study_root
+    from rig.study.locks import AlreadyRunning
     from rig.web.remote import ask_for_findings
 
     devices, root = _devices(camera, trigger, trigger_line, scanner), study_root(shared.folder)

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from rig.base.errors import BadInput, RigError
+from rig.base.errors import RigError
 from rig.cli.app import app, open_study, settings_here, shared
-from rig.cli.arguments import Who, Why, box_numbers, changing_study, keep_safe
+from rig.cli.arguments import Who, Why, box_numbers, changing_study, check_output, keep_safe
 from rig.cli.output import can_ask, finish, say, table, warn
 
 if TYPE_CHECKING:
@@ -145,8 +145,7 @@ def labels(
     from rig.base.durable import write_durably
     from rig.study.labelling import study_labels_pdf
 
-    if out.suffix.lower() != ".pdf":
-        raise BadInput(f"{out} does not end in .pdf. Name the PDF to write.")
+    check_output(out, ".pdf")
     with open_study() as study:
         numbers = box_numbers([boxes]) if boxes is not None else None
         write_durably(out, study_labels_pdf(study, numbers, paper.value))

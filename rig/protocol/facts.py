@@ -18,7 +18,6 @@ class Exif:
     f_number: float | None = None
     focal_length_mm: float | None = None
     flash_fired: bool | None = None
-    manual_mode: bool | None = None
     camera: str | None = None
     serial: str | None = None
     lens: str | None = None

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
-from rig.base.text import spans
+from rig.base.text import name_boxes
 from rig.protocol.problems import Problem, warns
 from rig.protocol.series import Series, is_working_day
 from rig.protocol.settings import ScheduleSettings
@@ -139,7 +139,7 @@ def _next_session(options: Mapping[int, list[date]], positions: Mapping[int, _Po
 def _gap_warning(previous: date, day: date, boxes: list[int]) -> Problem:
     return warns(
         "gap_ahead",
-        f"{'Box' if len(boxes) == 1 else 'Boxes'} {spans(boxes)} will go {(day - previous).days} "
+        f"{name_boxes(boxes).capitalize()} will go {(day - previous).days} "
         f"days without a photo, from {previous:%a %-d %b} to {day:%a %-d %b}. "
         "Find someone for a day between them.",
     )

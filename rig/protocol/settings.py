@@ -162,6 +162,10 @@ class BoxSettings(Section):
             raise ValueError("length_mm must be at least width_mm, and width_mm over twice rim_mm")
         return self
 
+    @property
+    def soil_mm2(self) -> float:
+        return (self.length_mm - 2 * self.rim_mm) * (self.width_mm - 2 * self.rim_mm)
+
 
 class ScheduleSettings(Section):
     """When each box is photographed."""

@@ -66,6 +66,14 @@ class Manifest(BaseModel):
     doubted: list[int]  # retakes after other boxes that nobody has confirmed
     no_crop: dict[str, int]  # finds, by why they have no crop
 
+    @property
+    def images(self) -> int:
+        return sum(row.images for row in self.species)
+
+    @property
+    def crops(self) -> int:
+        return sum(row.crops for row in self.species)
+
 
 @dataclass(frozen=True)
 class Contents:

@@ -6,11 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from filelock import Timeout
-
 from rig.base.errors import BadInput, RigError
 from rig.base.progress import Progress, no_progress
-from rig.base.text import count
+from rig.base.text import count, name_photos
 from rig.release.archives import zip_part
 from rig.release.checksums import CHECKSUM_FILE, Checksums, checksum_lines
 from rig.release.contents import Contents
@@ -23,6 +21,7 @@ from rig.release.state import read_state
 from rig.release.writing import write_release
 from rig.study.corrections.history import Author
 from rig.study.folder import Study
+from rig.study.locks import exclusively
 
 CITATION_FIELDS = ("title", "authors", "licence")
 SPARE_BYTES = 20_000_000
@@ -46,6 +45,11 @@ class Exported:
         held = f"{count(self.images, 'tray photo')} and {count(self.crops, 'crop')}"
         return f"Exported {frozen if self.version else 'a draft'} to {self.path}: {held}."
 
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        doubts = f"Review has unconfirmed retakes, which went out: {name_photos(self.doubted)}."
+        return (*(f"Omitted: {line}" for line in self.omitted), *[doubts] * bool(self.doubted))
+
 
 def export_study(
     study: Study,
@@ -63,7 +67,7 @@ def export_study(
     check_destination(destination)
     with ExitStack() as stack:
         if version is not None:
-            _claim_versions(stack, study)
+            stack.enter_context(exclusively(study.root, "release"))
         spool = Path(stack.enter_context(TemporaryDirectory(prefix="rig-")), "photos.jsonl.gz")
         contents, promised = _contents(
             study, destination, options, version, spool, progress_of("Measuring")
@@ -87,20 +91,13 @@ def export_study(
         path=destination,
         version=version,
         reproduced=promised is not None,
-        images=sum(row.images for row in manifest.species),
-        crops=sum(row.crops for row in manifest.species),
+        images=manifest.images,
+        crops=manifest.crops,
         files=len(stage.checksums),
         changes=len(manifest.changes),
         omitted=manifest.omitted,
         doubted=manifest.doubted,
     )
-
-
-def _claim_versions(stack: ExitStack, study: Study) -> None:
-    try:
-        stack.enter_context(study.lock("release"))
-    except Timeout:
-        raise RigError("Another version is being exported from this study. Wait for it.") from None
 
 
 def _contents(

@@ -43,13 +43,7 @@ def list_versions(study: Study) -> list[Version]:
     with study.read() as db:
         texts = db.exec(select(Release.manifest).order_by(col(Release.id))).all()
     return [
-        Version(
-            m.version or "",
-            m.released,
-            sum(row.images for row in m.species),
-            sum(row.crops for row in m.species),
-            m.options,
-        )
+        Version(m.version or "", m.released, m.images, m.crops, m.options)
         for m in map(Manifest.model_validate_json, texts)
     ]
 

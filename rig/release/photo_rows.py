@@ -75,7 +75,7 @@ class PhotoRows:
         cropped = []
         for photo, measured in zip(photos, box, strict=True):
             for plant, shape in ((each.measurement, each.shape) for each in measured.plants):
-                alone = self._options.keep_touching or not _touches(plant)
+                alone = self._options.keep_touching or plant.alone
                 if plant.mark or not alone:
                     self.no_crop[WHY_NO_CROP[plant.mark]] += 1
                 if not plant.mark:
@@ -155,7 +155,7 @@ class PhotoRows:
             px_per_mm=plant.px_per_mm,
             scale_source=plant.scale_source,
             shows_label=not _all_on_soil(x, y, side, self._soil[image.image_id]),
-            touching=_touches(plant),
+            touching=not plant.alone,
             leaves_frame=plant.leaves_frame,
             fold=given.fold,
             plant_fold=given.plant_fold,
@@ -171,14 +171,9 @@ def _fold_groups(plants: Sequence[PlantMeasurement]) -> dict[int, int]:
     """Plants that share a crop must share a fold. Each gets the lowest number of its group."""
     groups: dict[int, frozenset[int]] = {}
     for plant in plants:
-        numbers = (plant.plant, *plant.merged_with)
-        group = frozenset(numbers).union(*(groups.get(number, ()) for number in numbers))
+        group = frozenset(plant.numbers).union(*(groups.get(n, ()) for n in plant.numbers))
         groups |= dict.fromkeys(group, group)
     return {number: min(group) for number, group in groups.items()}
-
-
-def _touches(plant: PlantMeasurement) -> bool:
-    return plant.touching or bool(plant.merged_with)
 
 
 def _all_on_soil(x: int, y: int, side: int, soil: Sequence[Point] | None) -> bool:

@@ -12,8 +12,7 @@ from rig.release.contents import Photo
 from rig.release.options import FIELD_PART, Options, Part
 from rig.release.rows import PlantRow
 from rig.release.staging import Stage
-from rig.vision.header import read_header
-from rig.vision.plants.photo import decode_rgb
+from rig.vision.pixels import decode_rgb, encode_png
 from rig.vision.plants.types import Plant, Rgb
 
 
@@ -25,17 +24,19 @@ def write_pictures(stage: Stage, root: Path, photo: Photo, options: Options) -> 
         stage.write(f"{Part.FULLIMAGES}/{photo.image.file}", data, photo.image.sha256)
     if not (photo.crops or (trays and converts)):
         return
-    rgb = decode_rgb(data, read_header(data))
+    rgb = decode_rgb(data)
     if trays and converts:
-        stage.write(f"{Part.FULLIMAGES}/{photo.image.file}", _png(rgb))
+        stage.write(f"{Part.FULLIMAGES}/{photo.image.file}", encode_png(rgb))
     for row, plant in photo.crops:
         crop = _square(rgb, row.x_px, row.y_px, row.side_px)
         if Part.NONSEGMENTED in options.parts:
-            stage.write(f"{Part.NONSEGMENTED}/{row.file}", _png(crop))
+            stage.write(f"{Part.NONSEGMENTED}/{row.file}", encode_png(crop))
         if Part.SEGMENTED in options.parts:
-            stage.write(f"{Part.SEGMENTED}/{row.file}", _png(_on_black(rgb, row, plant)))
+            stage.write(f"{Part.SEGMENTED}/{row.file}", encode_png(_on_black(rgb, row, plant)))
         if options.field_px_per_mm:
-            stage.write(f"{FIELD_PART}/{row.file}", _png(_as_field_camera(crop, row, options)))
+            stage.write(
+                f"{FIELD_PART}/{row.file}", encode_png(_as_field_camera(crop, row, options))
+            )
 
 
 def bytes_needed(photo: Photo, options: Options) -> int:
@@ -80,7 +81,3 @@ def _as_field_camera(crop: Rgb, row: PlantRow, options: Options) -> Rgb:
     chance = np.random.RandomState([options.seed, zlib.crc32(row.crop.encode())])
     noisy = small + chance.normal(0, options.field_noise, small.shape)
     return np.asarray(noisy.round().clip(0, 255), np.uint8)
-
-
-def _png(rgb: Rgb) -> bytes:
-    return cv2.imencode(".png", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR))[1].tobytes()

@@ -33,9 +33,7 @@ class StudyState:
     settings: Settings
     identity: Identity
     boxes: dict[int, Box]
-    snapshot: (
-        Snapshot  # every accepted photo of those boxes, since identities need the earlier ones
-    )
+    snapshot: Snapshot  # all accepted photos of those boxes: identities need the earlier ones
     photos: list[CaptureView]  # those that go out, by box and day
     protocols: dict[int, dict[str, Any]]  # those in use, by the study's id
     sessions: dict[date, DaySession]
@@ -95,14 +93,15 @@ def unsettled(queue: list[ReviewItem], options: Options) -> list[str]:
     for item in _covered(queue, options):
         photo = item.capture
         if item.doubt is Doubt.UNFILED:
-            lines.append(f"Photo {photo.id} of {photo.session} is unfiled ({_codes([photo])}).")
+            lines.append(f"Photo {photo.id} of {photo.session} is unfiled ({_causes([photo])}).")
         elif item.doubt is Doubt.REJECTED and photo.box is not None:
             rejected[photo.box, photo.session].append(photo)
     for (box, day), photos in rejected.items():
         ids = ", ".join(str(photo.id) for photo in photos)
-        lines.append(f"Box {box} has only rejected photos on {day}: {ids} ({_codes(photos)}).")
+        lines.append(f"Box {box} has only rejected photos on {day}: {ids} ({_causes(photos)}).")
     return lines
 
 
-def _codes(photos: list[CaptureView]) -> str:
-    return ", ".join(dict.fromkeys(problem.code for photo in photos for problem in photo.problems))
+def _causes(photos: list[CaptureView]) -> str:
+    codes = dict.fromkeys(problem.code for photo in photos for problem in photo.problems)
+    return ", ".join(codes).replace("_", " ")

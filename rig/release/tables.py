@@ -96,7 +96,7 @@ def _write_metadata(stage: Stage, contents: Contents) -> None:
     folders = contents.manifest.options.crop_folders
     table: type[Row] = PlantRow
     rows: Iterator[PlantRow | ImageRow] = contents.crops()
-    if not (folders and any(row.crops for row in contents.manifest.species)):
+    if not (folders and contents.manifest.crops):
         folders, table, rows = [Part.FULLIMAGES], ImageRow, contents.images()
         if Part.FULLIMAGES not in contents.manifest.options.parts:
             return

@@ -1,10 +1,9 @@
 """Turning a release's contents into its files."""
 
-import os
-from collections import deque
-from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
+from rig.base.cores import in_threads
 from rig.base.progress import Progress
 from rig.release.citation import citation_cff, licence_notice
 from rig.release.coco import COCO_FILE, write_coco
@@ -36,12 +35,6 @@ def write_release(stage: Stage, root: Path, contents: Contents, progress: Progre
 
 def _write_all_pictures(stage: Stage, root: Path, contents: Contents, progress: Progress) -> None:
     """Threads use every core here: hashing, decoding and encoding all release the GIL."""
-    manifest, threads = contents.manifest, len(os.sched_getaffinity(0))
-    total = sum(row.images for row in manifest.species)
-    under_way: deque[Future[None]] = deque()
-    with ThreadPoolExecutor(threads) as pool:
-        for started, photo in enumerate(contents.photos(), start=1):
-            under_way.append(pool.submit(write_pictures, stage, root, photo, manifest.options))
-            while len(under_way) > (2 * threads if started < total else 0):
-                under_way.popleft().result()
-                progress(started - len(under_way), total)
+    write = partial(write_pictures, stage, root, options=contents.manifest.options)
+    for done, _ in enumerate(in_threads(write, contents.photos()), start=1):
+        progress(done, contents.manifest.images)

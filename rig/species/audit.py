@@ -34,9 +34,8 @@ class Crop(Generic[Key]):
     # order of the crops, for sampled crops only. It may raise `features.Unusable`.
     load: Callable[[], tuple[Rgb, Mask | None]]
     plant: Hashable = None  # shared by one plant's crops within a box
-    content: str = (
-        ""  # if given, equal only for equal pixels and masks: a cached crop is not loaded
-    )
+    # If given, equal only for equal pixels and masks. A cached crop is then not loaded.
+    content: str = ""
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,8 @@
 
 import hashlib
 import io
-import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
@@ -14,14 +12,16 @@ from zipfile import BadZipFile
 import numpy as np
 from platformdirs import user_cache_path
 
+from rig.base.cores import in_threads
 from rig.base.progress import Progress
+from rig.protocol.problems import Fault
 from rig.species import features
 from rig.species.choices import View
 from rig.species.features import Features, Unusable
 from rig.vision.plants.types import VERSION as MASK_VERSION
+from rig.vision.sources import read_source
 
 MAX_CACHE_BYTES = 2_000_000_000
-MAX_FILE_BYTES = 200_000_000
 SUFFIX = ".features"
 
 Item = TypeVar("Item")
@@ -36,12 +36,9 @@ class FeatureCache:
 
     def of_file(self, path: Path, view: View) -> Features:
         try:
-            with path.open("rb") as file:
-                data = file.read(MAX_FILE_BYTES + 1)
-        except OSError as error:
-            raise Unusable(f"It cannot be read: {error.strerror}. Check the file.") from error
-        if len(data) > MAX_FILE_BYTES:
-            raise Unusable(f"It is over {MAX_FILE_BYTES // 10**6} MB. Shrink it.")
+            data = read_source(path)
+        except Fault as fault:
+            raise Unusable(str(fault)) from fault
         return self.get(data, view, lambda: features.describe(features.decode(data), view=view))
 
     def get(self, content: bytes, view: View, compute: Callable[[], Features]) -> Features:
@@ -72,15 +69,14 @@ class FeatureCache:
                 return Unusable(str(why))  # without the traceback, which holds the pixels
 
         results = []
-        with ExitStack() as stack:
-            stack.callback(self._trim)
-            pool = ThreadPoolExecutor(len(os.sched_getaffinity(0)))
-            stack.callback(pool.shutdown, cancel_futures=True)
-            for result in pool.map(attempt, items):
+        try:
+            for result in in_threads(attempt, items):
                 results.append(result)
                 progress(len(results), len(items))
                 if len(results) % 1000 == 0:
                     self._trim()
+        finally:
+            self._trim()
         return results
 
     def _trim(self) -> None:

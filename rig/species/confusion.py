@@ -14,14 +14,8 @@ MAX_SPECIES, MAX_NAME = 100, 40
 RIGHT, WRONG = (23, 78, 140), (186, 66, 12)
 
 
-def check_picture_name(path: Path) -> None:
-    if path.suffix.lower() != ".png" or path.is_dir():
-        raise BadInput(f"The confusion matrix is a PNG file. Give a name such as {path.stem}.png.")
-
-
 def save_confusion(result: Score, path: Path) -> None:
     """Cells hold counts, and are shaded by their share of the true species."""
-    check_picture_name(path)
     if len(result.classes) > MAX_SPECIES:
         raise BadInput(f"Over {MAX_SPECIES} species do not fit a picture. Use --json instead.")
     font = ImageFont.truetype(FONT_FILE, TEXT_PX)

@@ -6,9 +6,8 @@ from contextlib import contextmanager
 
 from rig.base.errors import RigError
 from rig.protocol.problems import Problem
-from rig.station.chores import repeating
+from rig.station.chores import Stopping, give_way, repeating
 from rig.station.loop import Station
-from rig.station.panel import Phase
 from rig.study.safety.backup import back_up_if_due
 from rig.study.safety.backup_status import backup_failed, backup_status
 from rig.study.safety.snapshots import snapshot_failed, snapshot_if_due
@@ -16,12 +15,6 @@ from rig.study.safety.snapshots import snapshot_failed, snapshot_if_due
 LOOK_EVERY_S = 2.0
 RETRY_AFTER_S = 60.0
 LAST_BACKUP_S = 20.0  # how long a stop waits for it
-PAUSE_S = 0.05
-PRESS_IN_HAND = (Phase.COUNTDOWN, Phase.SHOOTING, Phase.CHECKING)
-
-
-class _GaveWay(Exception):
-    """The station is stopping. What was copied so far counts next time."""
 
 
 class _Keeper:
@@ -29,36 +22,28 @@ class _Keeper:
         self._study, self._panel = station.study, station.panel
         self._retry_at = 0.0
         self._failed: list[Problem] = []
-        self.stopping = threading.Event()
-        self.abandoned = threading.Event()
         self.problems: list[Problem] = []  # the capture loop reads these, and waits for no disk
 
-    def look(self) -> None:
+    def look(self, stopping: threading.Event) -> None:
         if self._study.clock.monotonic() >= self._retry_at:
-            self.copy(self.stopping, closing=False)
+            self.copy(stopping, closing=False)
         status = backup_status(self._study)
         mended = {"backup_failed"} if not status.behind else set()
         unrecorded = [problem for problem in self._failed if problem.code not in mended]
         self.problems = list({p.code: p for p in (*unrecorded, *status.warnings)}.values())
 
     def copy(self, until: threading.Event, *, closing: bool) -> None:
-        def give_way(done: int = 0, total: int = 0) -> None:
-            while self._panel.view().state in PRESS_IN_HAND and not until.wait(PAUSE_S):
-                pass
-            if until.is_set():
-                raise _GaveWay
-
         failed = []
         try:
-            give_way()
+            give_way(self._panel, until)
             try:
                 snapshot_if_due(self._study, closing=closing)
             except RigError as error:
                 failed.append(snapshot_failed(error))
-            back_up_if_due(self._study, give_way, closing=closing)
+            back_up_if_due(self._study, lambda *_: give_way(self._panel, until), closing=closing)
         except RigError as error:
             failed.append(backup_failed(error))
-        except _GaveWay:
+        except Stopping:
             return
         self._failed = failed
         self._retry_at = self._study.clock.monotonic() + RETRY_AFTER_S if failed else 0
@@ -71,15 +56,13 @@ def backing_up(station: Station) -> Iterator[None]:
     station.extra_checks["backup"] = lambda: keeper.problems
     try:
         with repeating(keeper.look, LOOK_EVERY_S):
-            try:
-                yield
-            finally:
-                keeper.stopping.set()
+            yield
     finally:
         # The computer may now be switched off for days. In a thread, since a disk can hang.
+        abandoned = threading.Event()
         last = threading.Thread(
-            target=lambda: keeper.copy(keeper.abandoned, closing=True), name="backup", daemon=True
+            target=lambda: keeper.copy(abandoned, closing=True), name="backup", daemon=True
         )
         last.start()
         last.join(LAST_BACKUP_S)
-        keeper.abandoned.set()
+        abandoned.set()

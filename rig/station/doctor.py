@@ -18,11 +18,12 @@ from rig.protocol.plan_file import aarhus_plan
 from rig.protocol.settings import Settings
 from rig.protocol.verdict import judge
 from rig.station.health import Check, Finding, Health, study_or_finding
-from rig.station.running import Devices, claimed_camera, station_lock
+from rig.station.running import Devices, claimed_camera
 from rig.study.creation import create_study
 from rig.study.folder import Study
 from rig.study.intake.inspector import Inspector
 from rig.study.intake.record import roster_at
+from rig.study.locks import exclusively
 from rig.study.storage_faults import writing_to_disk
 
 REPORT_FOLDER = "reports"
@@ -42,7 +43,7 @@ def examine_folder(root: Path, devices: Devices, *, shoot: bool = False) -> Diag
         with study:
             return examine_rig(study, devices, shoot=shoot)
     with (
-        station_lock(root),
+        exclusively(root, "station"),
         TemporaryDirectory() as spare,
         create_study(Path(spare), Settings(), aarhus_plan(), practice=True) as stand_in,
     ):

@@ -52,7 +52,7 @@ class Health:
         self._study = study
         self._clock_watch = ClockWatch(study.clock)
         self.camera_status: CameraStatus | None = None
-        self.parts = {"pedal": Finding("pedal", (), "none set up; name its port with --trigger")}
+        self.parts = {"pedal": Finding("pedal", (), "`rig serve --trigger PORT` connects one.")}
 
     def findings(self) -> list[Finding]:
         return list(self.parts.values())

@@ -7,9 +7,10 @@ from rig.base.durable import write_durably
 from rig.base.text import count
 from rig.protocol.problems import Problem, warns
 from rig.study.captures import last_live_capture
-from rig.study.folder import LOCK_FOLDER, Study
+from rig.study.folder import Study
 from rig.study.intake.inspector import Inspector
 from rig.study.intake.recovery import recover, recover_if_idle
+from rig.study.locks import LOCK_FOLDER
 from rig.study.models import Origin
 from rig.study.storage_faults import writing_to_disk
 

@@ -1,29 +1,25 @@
 """Putting a station together, and taking it down in order."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from dataclasses import dataclass
-from pathlib import Path
+from functools import partial
 
-from filelock import Timeout
-
-from rig.base.errors import RigError
+from rig.analysis.background import Measurer
+from rig.analysis.overviews import Overviews
 from rig.devices.camera.types import Deadlines
 from rig.devices.pedal import ModemLine
 from rig.station.backups import backing_up
+from rig.station.chores import give_way, repeating
 from rig.station.loop import Station
-from rig.station.measuring import measuring
 from rig.station.practice import PracticeRig
 from rig.station.restart import mark_clean_stop
 from rig.station.triggers import pedal_on, scanner_on
-from rig.study.folder import Study, lock_in
+from rig.study.folder import Study
+from rig.study.locks import exclusively
 
 SIMULATOR = "sim"
-GLANCE_S = 0.2  # a command that looks whether a station runs holds its lock for an instant
-
-
-class AlreadyRunning(RigError):
-    """Another station has this study."""
+MEASURE_EVERY_S = 2.0
 
 
 @dataclass(frozen=True)
@@ -38,24 +34,13 @@ class Devices:
 class Rig:
     station: Station
     practice: PracticeRig | None  # only with the simulated camera
-
-
-@contextmanager
-def station_lock(root: Path) -> Iterator[None]:
-    try:
-        lock = lock_in(root, "station").acquire(timeout=GLANCE_S)
-    except Timeout:
-        raise AlreadyRunning(
-            f"A station is already running on {root}. Use its page, or stop it first."
-        ) from None
-    with lock:
-        yield
+    overviews: Overviews
 
 
 @contextmanager
 def claimed_camera(study: Study, camera: str) -> Iterator[tuple[str, PracticeRig | None]]:
     """The study's one station lock, and the camera's port."""
-    with station_lock(study.root):
+    with exclusively(study.root, "station"):
         if camera == SIMULATOR:
             with closing(PracticeRig(study)) as practice:
                 yield practice.simulator.port, practice
@@ -79,8 +64,16 @@ def running_station(
         stack.enter_context(backing_up(station))
         station.start()
         stack.callback(_stop, station)
-        stack.enter_context(measuring(station))
-        yield Rig(station, practice)
+        overviews = Overviews(study)
+        stack.enter_context(_measuring(station, Measurer(study, overviews)))
+        yield Rig(station, practice, overviews)
+
+
+def _measuring(station: Station, measurer: Measurer) -> AbstractContextManager[None]:
+    return repeating(
+        lambda stopping: measurer.catch_up(partial(give_way, station.panel, stopping)),
+        MEASURE_EVERY_S,
+    )
 
 
 def _stop(station: Station) -> None:

@@ -3,10 +3,8 @@
 from contextlib import AbstractContextManager
 from datetime import date
 from pathlib import Path
-from types import TracebackType
 from typing import Self
 
-from filelock import FileLock
 from sqlmodel import Session, select
 
 from rig.base.clock import Clock
@@ -18,12 +16,10 @@ from rig.protocol.settings_file import SETTINGS_FILE, find_study_folder, load_se
 from rig.study.database import DATABASE_FILE, connect, transaction
 from rig.study.migrations import make_current
 from rig.study.models import Identity
-from rig.study.storage_faults import writing_to_disk
 
 PHOTO_FOLDER = "photos"
 DERIVED_FOLDER = "derived"  # can be deleted and rebuilt
 EXPORT_FOLDER = "exports"
-LOCK_FOLDER = ".locks"
 
 
 def study_root(start: Path) -> Path:
@@ -34,13 +30,6 @@ def study_root(start: Path) -> Path:
             "or start one with `rig init DIR`."
         )
     return root
-
-
-def lock_in(root: Path, job: str) -> FileLock:
-    """A lock that lets one process at a time do `job`. It ends with its holder."""
-    with writing_to_disk():
-        (root / LOCK_FOLDER).mkdir(exist_ok=True)
-    return FileLock(root / LOCK_FOLDER / job, timeout=0, thread_local=False)
 
 
 class Study:
@@ -93,18 +82,13 @@ class Study:
     def write(self) -> AbstractContextManager[Session]:
         return transaction(self._engine, writes=True)
 
-    def lock(self, job: str) -> FileLock:
-        return lock_in(self.root, job)
-
     def close(self) -> None:
         self._engine.dispose()
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(
-        self, kind: type | None, error: BaseException | None, trace: TracebackType | None
-    ) -> None:
+    def __exit__(self, *_: object) -> None:
         self.close()
 
     def _load_settings(self) -> Settings:

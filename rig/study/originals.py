@@ -12,6 +12,7 @@ from rig.protocol.days import session_day
 from rig.protocol.problems import Fault, stops
 from rig.protocol.settings import StudySettings
 from rig.study.folder import Study
+from rig.study.locks import Work
 from rig.study.models import DatedBy, Origin
 from rig.study.storage_faults import writing_to_disk
 
@@ -66,7 +67,7 @@ def keep(path: Path, data: bytes) -> None:
             sync(path.parent)  # an earlier try may have ended just after the rename
 
 
-def writer_of(origin: Origin) -> str:
+def writer_of(origin: Origin) -> Work:
     """The study lock that is held while an original of this origin is written."""
     return "import" if origin is Origin.IMPORT else "station"
 

@@ -157,6 +157,6 @@ def _compare(
     if stuck := [number for number in changes.removed if number in in_use]:
         raise BadInput(
             f"The plan leaves out boxes that have photos or notes: {spans(stuck)}. "
-            "Add them to the file, or merge it with the current plan (--merge)."
+            "Add them to the file, or keep the boxes that it leaves out (--merge)."
         )
     return changes, rows

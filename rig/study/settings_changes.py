@@ -5,12 +5,14 @@ from datetime import date
 
 from rig.protocol.settings_file import Changes
 from rig.protocol.settings_writer import change_settings_file
+from rig.study.database import LOCK_WAIT_S
 from rig.study.folder import Study
+from rig.study.locks import exclusively
 from rig.study.storage_faults import writing_to_disk
 
 
 def change_settings(study: Study, changes: Changes) -> None:
-    with writing_to_disk(), study.lock("settings").acquire(timeout=-1):
+    with exclusively(study.root, "settings", LOCK_WAIT_S), writing_to_disk():
         change_settings_file(study.settings_file, changes)
 
 

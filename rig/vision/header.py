@@ -21,7 +21,6 @@ Format = Literal["jpeg", "png", "tiff"]
 
 _FORMATS: dict[str | None, Format] = {"JPEG": "jpeg", "MPO": "jpeg", "PNG": "png", "TIFF": "tiff"}
 _TIFF_SUBFILE_TYPE, _TIFF_WIDTH, _TIFF_HEIGHT, _TIFF_DNG_VERSION = 254, 256, 257, 50706
-_MANUAL_PROGRAM = 1
 
 # exifread would print a line for every file without EXIF.
 logging.getLogger("exifread").setLevel(logging.CRITICAL)
@@ -98,7 +97,6 @@ def _tags(data: bytes) -> dict[str, Any]:
 def _exif(tags: dict[str, Any]) -> Exif:
     iso = _positive(tags.get("ISOSpeedRatings"))
     flash = _number(tags.get("Flash"))
-    program = _positive(tags.get("ExposureProgram"))
     return Exif(
         camera_time=_time(tags.get("DateTimeOriginal"), tags.get("SubSecTimeOriginal")),
         iso=None if iso is None else round(iso),
@@ -106,7 +104,6 @@ def _exif(tags: dict[str, Any]) -> Exif:
         f_number=_positive(tags.get("FNumber")),
         focal_length_mm=_positive(tags.get("FocalLength")),
         flash_fired=None if flash is None else bool(int(flash) & 1),
-        manual_mode=None if program is None else program == _MANUAL_PROGRAM,
         camera=_text(tags.get("Model")),
         serial=_text(tags.get("BodySerialNumber")),
         lens=_text(tags.get("LensModel")),

@@ -14,8 +14,6 @@ from rig.vision.reading import read_symbols
 from rig.vision.sharpness import measure_blur_mm
 from rig.vision.texture import CELL_PX, measure_texture
 
-__all__ = ["expected_scale", "inspect_photo", "zbar_available"]
-
 _DECODE_PX_PER_MM = 8  # two pixels for the finest bars that an office printer makes
 _LOCATE_PX_PER_MM = 2.2
 _MAX_LOCATE_PX = 2400

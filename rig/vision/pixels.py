@@ -1,4 +1,4 @@
-"""From a file's bytes to 8-bit pixels as they are stored, or a Fault if some are missing."""
+"""Between a file's bytes and its 8-bit pixels as stored. Missing pixels raise a Fault."""
 
 import re
 import warnings
@@ -6,11 +6,11 @@ from typing import Literal
 
 import numpy as np
 import simplejpeg
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from PIL import ExifTags, Image
 
 from rig.protocol.problems import Fault, rejects
-from rig.vision.header import Header, open_image
+from rig.vision.header import Header, open_image, read_header
 
 Grey = NDArray[np.uint8]
 
@@ -46,6 +46,25 @@ def decode_grey(data: bytes, header: Header, reduction: int) -> Grey:
                 raise Fault(_UNREADABLE) from None
             # What remains is an oddity, such as rare chroma sampling, which Pillow can judge.
     return np.asarray(load(open_image(data), "L").reduce(reduction))
+
+
+def decode_rgb(data: bytes) -> NDArray[np.uint8]:
+    """Red, green and blue at full size."""
+    if (header := read_header(data)).format == "jpeg":
+        try:
+            return np.asarray(simplejpeg.decode_jpeg(data, "RGB"))
+        except ValueError:
+            decode_grey(data, header, 8)  # names the damage, and lets a mere oddity pass
+    return np.asarray(load(open_image(data), "RGB"))
+
+
+def encode_png(pixels: ArrayLike) -> bytes:
+    """Of grey or RGB. Frozen versions of a release depend on these very bytes."""
+    import cv2  # 25 MB that the previews' process can do without
+
+    image = np.asarray(pixels)
+    ordered = cv2.cvtColor(image, cv2.COLOR_RGB2BGR) if image.ndim == 3 else image
+    return cv2.imencode(".png", ordered)[1].tobytes()
 
 
 def load(image: Image.Image, mode: Literal["L", "RGB"]) -> Image.Image:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from rig.base.durable import replacing
 from rig.protocol.problems import Fault
-from rig.study.folder import LOCK_FOLDER
+from rig.study.locks import LOCK_FOLDER
 from rig.study.storage_faults import writing_to_disk
 from rig.web.listening import Address
 

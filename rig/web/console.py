@@ -7,18 +7,18 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from rig.analysis.overview import Overviews
+from rig.analysis.overviews import Overviews
 from rig.base.clock import Clock
 from rig.base.errors import RigError
 from rig.protocol.problems import Fault
-from rig.station.backups import PRESS_IN_HAND
 from rig.station.health import Finding, study_or_finding
 from rig.station.loop import Station
 from rig.station.panel import Phase, StationView
 from rig.station.practice import PracticeRig
-from rig.station.running import AlreadyRunning, Devices, running_station
+from rig.station.running import Devices, running_station
 from rig.study.agenda import read_agenda
 from rig.study.folder import Study
+from rig.study.locks import AlreadyRunning
 from rig.study.review import review_queue
 from rig.study.safety.backup_status import backup_status
 from rig.study.storage_faults import writing_to_disk
@@ -79,7 +79,7 @@ class Console:
             if self.failure is None:
                 raise
             return  # a command that mends the study holds the lock while it works
-        self._running = Running(study, rig.station, rig.practice, read, previews, Overviews(study))
+        self._running = Running(study, rig.station, rig.practice, read, previews, rig.overviews)
         self.failure = None
         with suppress(OSError):  # the station reports a full disk itself
             leave_address(self.root, self.access.address.url)
@@ -139,11 +139,6 @@ class Console:
                 running.read(review_queue)
         self.announced_version = version
         self.feed.publish("study", version)
-
-    def look_at_plants(self) -> None:
-        """So that suggestions come up by themselves, and no page waits for the overview."""
-        if self._running and self.view().state not in PRESS_IN_HAND:
-            self._running.overviews.read()
 
     def _fail(self, failure: Finding) -> None:
         if failure != self.failure:

@@ -7,26 +7,24 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
-from rig.base.child import Child, ChildLost
-from rig.base.cores import NICENESS, ONE_THREAD
+from rig.base.child import SLOW_S, Child, ChildLost
 from rig.base.errors import RigError
 
-if TYPE_CHECKING:  # the child lowers its priority before it loads anything large
+if TYPE_CHECKING:
     from rig.web.jobs import JobProgress, Report
 
 LOOK_EVERY_S = 0.5
-DEADLINE_S = 600.0  # for an answer, which a niced child on a busy Raspberry Pi is slow to give
 
 Task = Callable[..., "Report"]  # takes the study, a JobProgress, and arguments of its own
 
 
 def run_errand(root: Path, progress: "JobProgress", task: Task, *args: object) -> "Report":
     """If `progress` raises, the child is killed, so `task` must be safe to kill."""
-    with closing(Child(f"{__name__}:Errand", env=ONE_THREAD)) as child:
+    with closing(Child(f"{__name__}:Errand", background=True)) as child:
         try:
-            child.call("begin", root, task, args, deadline_s=DEADLINE_S)
+            child.call("begin", root, task, args, deadline_s=SLOW_S)
             while True:
-                reached, report = child.call("look", deadline_s=DEADLINE_S)
+                reached, report = child.call("look", deadline_s=SLOW_S)
                 if report:
                     return cast("Report", report)
                 progress(*reached)
@@ -40,7 +38,6 @@ class Errand:
     _work: Future["Report"]
 
     def __init__(self) -> None:
-        os.nice(NICENESS)
         # One core stays free for the verdict.
         cores = sorted(os.sched_getaffinity(0))
         os.sched_setaffinity(0, cores[1:] or cores)

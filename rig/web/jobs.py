@@ -8,6 +8,7 @@ from enum import StrEnum
 from typing import Any, Protocol
 
 from rig.base.errors import NotFound, RigError
+from rig.base.text import showable
 from rig.web.errors import OWN_ERROR
 
 STOP_WAIT_S = 5.0
@@ -83,20 +84,15 @@ class Jobs:
         try:
             report = work(progress)
         except (RigError, OSError) as error:
-            self._update(kind, state=JobState.FAILED, summary=_showable(str(error)))
+            self._update(kind, state=JobState.FAILED, summary=showable(str(error)))
         except Exception:
             log.exception("Unexpected error in the %s", kind)
             self._update(kind, state=JobState.FAILED, summary=OWN_ERROR)
         else:
             state = JobState.ATTENTION if report.attention else JobState.DONE
-            lines = tuple(map(_showable, report.lines))
-            self._update(kind, state=state, summary=_showable(report.summary), lines=lines)
+            lines = tuple(map(showable, report.lines))
+            self._update(kind, state=state, summary=showable(report.summary), lines=lines)
 
     def _update(self, kind: str, **changes: Any) -> None:
         with self._lock:
             self.latest = self.latest | {kind: replace(self.latest[kind], **changes)}
-
-
-def _showable(text: str) -> str:
-    """A file's name need not be UTF-8, and a page must be."""
-    return text.encode(errors="replace").decode()

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from rig.analysis.pixel_labels import posterior_png
 from rig.base.child import Child, ChildLost
-from rig.base.cores import ONE_THREAD
 from rig.base.durable import write_durably
 from rig.base.errors import BadInput, NotFound
 from rig.protocol.problems import Fault, rejects
@@ -33,7 +32,7 @@ SQUARE_PX = 360
 class Previews:
     def __init__(self, study: Study) -> None:
         self._study = study
-        self._maker = Child("rig.web.preview_maker:PreviewMaker", env=ONE_THREAD)
+        self._maker = Child("importlib:import_module", "rig.vision.preview", background=True)
         # A queue of its own, so that a page of photos holds none of the server's threads.
         self._queue = ThreadPoolExecutor(1, "previews")
         self._maps = ThreadPoolExecutor(1, "maps")  # one takes seconds, so previews pass it
@@ -57,7 +56,7 @@ class Previews:
         room = min((capture.width_px or 0) - left, (capture.height_px or 0) - top)
         if min(left, top) < 0 or not 0 < side <= room:
             raise BadInput(f"That square is not within photo {capture.id}. Check its corners.")
-        made = self._queue.submit(self._call, "square", capture, left, top, side, SQUARE_PX)
+        made = self._queue.submit(self._call, "square_jpeg", capture, left, top, side, SQUARE_PX)
         return await asyncio.wrap_future(made)
 
     async def posterior(self, capture: CaptureView) -> bytes:
@@ -71,7 +70,7 @@ class Previews:
     def _make(self, capture: CaptureView, size: Size, kept: Path) -> Path | bytes:
         if kept.is_file():
             return kept
-        jpeg = self._call("jpeg", capture, LONG_SIDE_PX[size])
+        jpeg = self._call("preview_jpeg", capture, LONG_SIDE_PX[size])
         with suppress(OSError):  # a full disk need not hide the photo
             write_durably(kept, jpeg)
         return jpeg

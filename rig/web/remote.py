@@ -8,7 +8,7 @@ from pydantic import TypeAdapter
 
 from rig.base.errors import RigError
 from rig.station.health import Finding
-from rig.study.folder import LOCK_FOLDER
+from rig.study.locks import LOCK_FOLDER
 
 ADDRESS_FILE = "address"
 ANSWER_S = 10

@@ -21,7 +21,6 @@ from rig.web.limits import MAX_CONNECTIONS
 from rig.web.listening import Listener
 
 LOOK_FOR_CHANGES_S = 0.25
-LOOK_AT_PLANTS_S = 3.0
 TURN_S = 1.0
 # The verdict and the shutter each wait this long for a thread that is rendering a page.
 THREAD_SWITCH_S = 0.0005
@@ -54,8 +53,7 @@ def serving(
         gc.freeze()  # or a full collection walks every library's objects, and the shutter waits
         stack.callback(gc.unfreeze)
         thread.start()
-        stack.enter_context(repeating(console.announce_changes, LOOK_FOR_CHANGES_S))
-        stack.enter_context(repeating(console.look_at_plants, LOOK_AT_PLANTS_S))
+        stack.enter_context(repeating(lambda _: console.announce_changes(), LOOK_FOR_CHANGES_S))
         try:
             yield console
         finally:

@@ -10,7 +10,8 @@ from anyio import open_file, to_thread
 from rig.base.durable import part_of
 from rig.base.errors import BadInput
 from rig.protocol.problems import Effect, Fault
-from rig.study.folder import LOCK_FOLDER, Study
+from rig.study.folder import Study
+from rig.study.locks import LOCK_FOLDER
 from rig.study.storage_faults import disk_problems, writing_to_disk
 
 BATCH_PATTERN = r"^[0-9a-z]{8,40}$"

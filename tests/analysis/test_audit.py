@@ -17,6 +17,7 @@ from rig.study.corrections.history import Author
 from rig.study.corrections.notes import add_note
 from rig.study.corrections.photos import exclude_photos
 from rig.study.folder import Study
+from rig.study.locks import exclusively
 from rig.study.models import Mark
 from rig.study.safety.change_marks import current_mark
 from tests.analysis.mixed_up import NEVER_PHOTOGRAPHED, ODD_NAME, copy_of_mixed_up
@@ -107,6 +108,6 @@ def test_a_study_without_photos_and_a_second_audit_at_once(tmp_path):
     with make_study(tmp_path / "empty") as study:
         report = rig_json("-C", study.root, "audit")
         assert (report["judged"], report["unjudged"][0]["reason"]) == ([], NO_PHOTO)
-        rig("-C", study.root, "audit", "--pictures", tmp_path / "absent" / "out.png", code=2)
-        with study.lock("audit"), pytest.raises(RigError, match="Another audit"):
+        rig("-C", study.root, "audit", "--pictures", tmp_path / "rig.toml", code=2)
+        with exclusively(study.root, "audit"), pytest.raises(RigError, match="Another audit"):
             audit_study(study)

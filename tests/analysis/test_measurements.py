@@ -16,7 +16,7 @@ from rig.analysis.marking import mark_plant
 from rig.analysis.measurements import masked_boxes, measure_study, measured_so_far
 from rig.analysis.snapshot import read_snapshot
 from rig.analysis.tables import plants_csv
-from rig.base.cores import NICENESS
+from rig.base.child import NICENESS
 from rig.base.errors import BadInput
 from rig.base.spreadsheet import csv_bytes
 from rig.station.running import Devices, running_station

@@ -8,7 +8,7 @@ from PIL import Image
 
 from rig.analysis.looking import outlined_photo, plant_days
 from rig.analysis.measurements import measure_study, measured_so_far
-from rig.analysis.overview import Overviews
+from rig.analysis.overviews import Overviews
 from rig.analysis.pixel_labels import (
     draw_pixels,
     forget_pixels,

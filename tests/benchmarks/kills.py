@@ -39,6 +39,7 @@ from rig.study.corrections.photos import exclude_photos, file_photos, restore_ph
 from rig.study.folder import Study
 from rig.study.intake.importing import Import
 from rig.study.intake.inspector import Inspector
+from rig.study.locks import exclusively
 from rig.study.models import Capture, HistoryEntry, RawFile
 from rig.study.safety.backup import back_up
 from rig.study.safety.snapshots import snapshot_if_due
@@ -155,7 +156,7 @@ class Trial:
         self.tally[job]["acknowledged"] += len(acknowledged)
         self.tally[job]["left work half done"] += self.half_done(job)
         with Study(self.root) as study:
-            with study.lock("station"):
+            with exclusively(study.root, "station"):
                 resume(study, self.inspector)
             captures = self.check_study(study)
         if job == "backup":

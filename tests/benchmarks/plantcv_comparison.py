@@ -18,15 +18,13 @@ from contextlib import closing
 from datetime import datetime
 from pathlib import Path
 
-from rig.base.child import Child
-from rig.base.cores import ONE_THREAD
+from rig.base.child import ONE_THREAD, Child
 from rig.protocol.settings import Settings
 from rig.simulator.frame import photograph
 from rig.simulator.scene import Scene, Shot, Tray
-from rig.vision.header import read_header
+from rig.vision.pixels import decode_rgb
 from rig.vision.plants.finding import find_plants
 from rig.vision.plants.masks import plant_mask
-from rig.vision.plants.photo import decode_rgb
 from rig.vision.plants.types import PAPER_BAYES, Method
 
 PLANTCV = "plantcv==4.11.3"
@@ -70,7 +68,7 @@ def worker_peak_mb(photo: Path) -> float:
 def report(photo: Path, python: Path) -> None:
     def decoded():
         data = photo.read_bytes()
-        return decode_rgb(data, read_header(data))
+        return decode_rgb(data)
 
     def plants():
         return find_plants(photo.read_bytes(), SETTINGS).plants

@@ -16,6 +16,7 @@ from rig.study.corrections.notes import add_note
 from rig.study.database import database_files
 from rig.study.folder import Study
 from rig.study.intake.record import record_raws
+from rig.study.locks import exclusively
 from rig.study.models import Capture, DatedBy, Origin
 from rig.study.originals import Arrival, store_original
 from rig.study.safety.backup import back_up, back_up_if_due, set_destination
@@ -95,7 +96,7 @@ def test_missing_changed_and_stray_files_are_named(study, files):
 def test_work_under_way_is_no_alarm_until_it_is_abandoned(study, origin, job):
     whole, part = unrecorded(study, 1, origin), unrecorded(study, 2, origin)
     part = part.rename(part_of(part))
-    with study.lock(job):
+    with exclusively(study.root, job):
         assert verify(study).flaws == []
     assert flaws(verify(study)) == [("unrecorded", part.name), ("unrecorded", whole.name)]
     assert repair(study).flaws == [] and [c.box for c in list_captures(study)] == [1, 2]
@@ -106,7 +107,7 @@ def test_verify_and_backup_beside_a_stream_of_captures(study, tmp_path):
         for number in range(60):
             add_capture(study, number % 56 + 1)
 
-    with study.lock("station"):
+    with exclusively(study.root, "station"):
         (station := threading.Thread(target=capture)).start()
         while station.is_alive():
             assert verify(study).flaws == []
@@ -242,7 +243,7 @@ def test_restoring_is_refused_where_it_could_do_harm(study, files, tmp_path):
         restore_database(study.root)
     with make_study(tmp_path / "other") as other, pytest.raises(BadInput, match="of this study"):
         restore_database(study.root, other.root)
-    with study.lock("station"), pytest.raises(RigError, match="Stop it"):
+    with exclusively(study.root, "station"), pytest.raises(RigError, match="Stop it"):
         restore_database(study.root, list_snapshots(study.root)[0])
     assert not (study.root / "damaged").exists()
 

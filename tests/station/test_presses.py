@@ -8,8 +8,9 @@ from rig.protocol.payload import encode_payload
 from rig.protocol.problems import Fault
 from rig.station.doctor import examine_rig
 from rig.station.practice import Mishap
-from rig.station.running import AlreadyRunning, Devices, running_station
+from rig.station.running import Devices, running_station
 from rig.study.captures import list_captures
+from rig.study.locks import AlreadyRunning
 from rig.study.models import Origin
 from rig.study.settings_changes import change_settings
 from tests.kit import codes, make_study, wait_for

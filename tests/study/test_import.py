@@ -12,7 +12,9 @@ from rig.study.captures import list_captures
 from rig.study.corrections.boxes import mark_boxes
 from rig.study.corrections.history import Author
 from rig.study.dating import record_camera_clock
+from rig.study.intake.candidates import GivenTime
 from rig.study.intake.importing import Import
+from rig.study.locks import exclusively
 from rig.study.models import RawFile
 from tests.kit import codes, frame, make_study
 
@@ -24,8 +26,8 @@ def card(tmp_path):
     return folder
 
 
-def run(study, *paths, **options):
-    results = list(Import(study, paths, **options).run())
+def run(study, *paths, given=None):
+    results = list(Import(study, paths, given).run())
     return {r.source.name: r.skipped.code if r.skipped else r.capture for r in results}
 
 
@@ -98,7 +100,7 @@ def test_a_file_with_no_date_to_trust_needs_one_given(study, card, photo):
     assert run(study, card) == {"doubtful.jpg": "undated"}
     (card / "dated.jpg").write_bytes(frame(2))
     given = datetime(2026, 2, 20, 9, tzinfo=UTC)
-    results = run(study, card, taken_at=given)
+    results = run(study, card, given=GivenTime(given, for_all=False))
     assert (results["doubtful.jpg"].taken_at, results["doubtful.jpg"].dated_by) == (given, "person")
     assert results["dated.jpg"].taken_at == datetime(2026, 3, 2, 7, 30, tzinfo=UTC)
 
@@ -141,7 +143,7 @@ def test_a_mistyped_path_or_a_second_import_changes_nothing(study, card):
     (card / "a.jpg").write_bytes(frame(1))
     with pytest.raises(BadInput, match="typo"):
         run(study, card, card / "typo")
-    with study.lock("import"), pytest.raises(RigError, match="Another import"):
+    with exclusively(study.root, "import"), pytest.raises(RigError, match="Another import"):
         run(study, card)
     assert not list_captures(study)
 
@@ -151,10 +153,19 @@ def test_a_photo_from_before_its_box_was_sown_is_skipped(study, card):
     (card / "old.jpg").write_bytes(frame(1, at=datetime(2025, 3, 5, 9)))
     (card / "new.jpg").write_bytes(frame(2))
     now = study.clock.now()
-    results = run(study, card, taken_at=now)
+    results = run(study, card, given=GivenTime(now, for_all=False))
     assert (results["old.jpg"], results["new.jpg"].box) == ("undated", 2)
-    results = run(study, card / "old.jpg", taken_at=now, override_dates=True)
+    results = run(study, card / "old.jpg", given=GivenTime(now, for_all=True))
     assert results["old.jpg"].session == date(2026, 3, 2)
+
+
+def test_a_given_time_overrides_the_one_in_another_studys_file_name(study, card):
+    (card / "1.jpg").write_bytes(frame(1))
+    with make_study(card.parent / "other", study.clock) as other:
+        original = other.root / run(other, card)["1.jpg"].path
+    given = GivenTime(datetime(2026, 2, 20, 9, tzinfo=UTC), for_all=True)
+    (capture,) = run(study, original, given=given).values()
+    assert (capture.taken_at, capture.dated_by) == (given.taken_at, "person")
 
 
 def test_links_are_followed_once_and_a_dead_one_is_named(study, card, tmp_path):

@@ -59,7 +59,6 @@ def test_exif_is_read_wherever_it_is_kept(format, in_main_directory):
         f_number=7.1,
         focal_length_mm=50,
         flash_fired=False,
-        manual_mode=True,
         serial="043022015995",
     )
 

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from rig.analysis.audit_report import keep_audit, last_audit
 from rig.analysis.measurements import measured_so_far
-from rig.base.cores import NICENESS
+from rig.base.child import NICENESS
 from rig.study.folder import Study
 from tests.analysis.mixed_up import ODD_NAME, copy_of_mixed_up
 from tests.kit import TravellingClock, wait_for

@@ -12,8 +12,8 @@ from pathlib import Path
 import httpx
 import pytest
 
-from rig.station.running import station_lock
 from rig.study.captures import list_captures
+from rig.study.locks import exclusively
 from rig.web.sections import NAVIGATION
 from tests.kit import RIG, make_study, rig, rig_json, wait_for
 from tests.web.hands import sees
@@ -153,7 +153,7 @@ def test_what_cannot_be_served_is_a_clear_error(study, tmp_path):
     assert "not empty" in complaint(Path(), "demo", tmp_path, "--port", 0, code=2)
     with make_study(tmp_path / "real", practice=False) as real:
         assert "real study" in complaint(real.root, *SIMULATED, code=2)
-    with station_lock(study.root):
+    with exclusively(study.root, "station"):
         assert "already running" in complaint(study.root, *SIMULATED, code=1)
     with socket.create_server(("127.0.0.1", 0)) as other:
         port = other.getsockname()[1]

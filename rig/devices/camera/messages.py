@@ -1,5 +1,6 @@
 """What the technician is told when the link or a press fails."""
 
+from rig.base.text import count
 from rig.protocol.problems import Problem, stops, warns
 
 MISSING = stops(
@@ -54,9 +55,9 @@ def link_lost(detail: str) -> Problem:
     )
 
 
-def left_on_card(count: int) -> Problem:
+def left_on_card(photos: int) -> Problem:
     return warns(
         "photos_on_card",
-        f"The camera's card holds {count} new photo{'s' if count > 1 else ''} that the station "
+        f"The camera's card holds {count(photos, 'new photo')} that the station "
         "has not taken in. Use a card reader and `rig import`.",
     )

@@ -5,7 +5,7 @@ from datetime import date
 
 from rig.base.dates import PLAUSIBLE_YEARS
 from rig.base.errors import BadInput
-from rig.base.text import spans, tidy
+from rig.base.text import name_boxes, tidy
 from rig.protocol.aarhus import species_key
 from rig.protocol.plan_file import NAME_COLUMNS, check_species_name
 from rig.protocol.state import Stage, Step
@@ -13,10 +13,6 @@ from rig.study.corrections.history import Author, Entry, correcting
 from rig.study.folder import Study
 from rig.study.lookup import get_box
 from rig.study.plan import SPECIES_FIELDS, all_boxes, check_dates, known_species
-
-
-def name_boxes(numbers: Sequence[int]) -> str:
-    return f"{'box' if len(set(numbers)) == 1 else 'boxes'} {spans(numbers)}"
 
 
 def mark_boxes(

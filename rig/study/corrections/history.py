@@ -11,7 +11,7 @@ from sqlalchemy.exc import IntegrityError
 from sqlmodel import Session, SQLModel, col, select
 
 from rig.base.errors import BadInput
-from rig.base.text import spans, tidy
+from rig.base.text import name_photos, tidy
 from rig.protocol.state import State
 from rig.study.folder import Study
 from rig.study.lookup import fetch
@@ -53,10 +53,6 @@ def user_text(text: str, what: str, limit: int = MAX_TEXT_LENGTH) -> str:
     if len(text) > limit:
         raise BadInput(f"{what} is over {limit} characters long. Shorten it.")
     return tidy(text)
-
-
-def name_photos(ids: Sequence[int]) -> str:
-    return f"{'photo' if len(set(ids)) == 1 else 'photos'} {spans(ids)}"
 
 
 class Correction:

@@ -6,10 +6,11 @@ from datetime import date, datetime
 from sqlmodel import select
 
 from rig.base.errors import BadInput
+from rig.base.text import name_photos
 from rig.protocol.filing import FiledBy
 from rig.protocol.state import State
 from rig.protocol.verdict import own_state
-from rig.study.corrections.history import Author, Correction, Entry, correcting, name_photos
+from rig.study.corrections.history import Author, Correction, Entry, correcting
 from rig.study.dating import check_plausible
 from rig.study.folder import Study
 from rig.study.lookup import get_box, get_capture
@@ -61,7 +62,7 @@ def refile_box(
                     correction.update(capture, doubted=True, replaces_id=rival.id)
             _move(correction, capture, target)
         way = f"between boxes {box} and {to_box}" if both_ways else f"from box {box} to {to_box}"
-        correction.summary = f"Refiled {name_photos(list(moved))} {way}."
+        correction.summary = f"Refiled {name_photos(moved)} {way}."
     return correction.entry
 
 

@@ -4,30 +4,31 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from datetime import datetime
+from functools import partial
 from pathlib import Path
 
-from filelock import Timeout
 from sqlmodel import select
 
+from rig.base.cores import share_out
 from rig.base.durable import sha256_of
 from rig.base.errors import BadInput, RigError
+from rig.base.text import showable
 from rig.protocol.days import session_day
 from rig.protocol.facts import PhotoFacts
 from rig.protocol.problems import Fault, Problem, rejects
 from rig.protocol.verdict import Sight, judge
 from rig.study.captures import CaptureView
 from rig.study.creation import IDENTITY_FILE, read_identity, write_identity
-from rig.study.dating import check_plausible
 from rig.study.folder import EXPORT_FOLDER, Study
 from rig.study.intake.candidates import Candidate, GivenTime, examine
-from rig.study.intake.inspector import DECODER_CRASHED, Inspector, on_every_core
+from rig.study.intake.inspector import DECODER_CRASHED, Inspector
 from rig.study.intake.record import record, roster_at
 from rig.study.intake.recovery import recover
-from rig.study.intake.sources import find_files, read_source, reading_source
+from rig.study.locks import exclusively
 from rig.study.models import Box, Capture, DatedBy, Identity, Origin
 from rig.study.originals import Original, is_raw, keep, name_fits, store_original
 from rig.study.storage_faults import writing_to_disk
+from rig.vision.sources import find_files, read_source, reading_source
 
 HOUSEKEEPING = frozenset({".ctg", ".thm", "thumbs.db", "desktop.ini", IDENTITY_FILE})
 RAW_ALONE = rejects("raw_alone", "A RAW file is kept only beside its JPEG. Import them together.")
@@ -51,16 +52,12 @@ class Import:
         self,
         study: Study,
         paths: Sequence[Path],
-        taken_at: datetime | None = None,
+        given: GivenTime | None = None,
         *,
-        override_dates: bool = False,
+        background: bool = False,
     ) -> None:
-        if override_dates and taken_at is None:
-            raise BadInput("--override-dates needs --taken-at. Give the time too.")
-        self._study, self._settings = study, study.settings
-        self._given = None
-        if taken_at:
-            self._given = GivenTime(check_plausible(taken_at, study.clock.now()), override_dates)
+        self.study, self._settings = study, study.settings
+        self._given, self._background = given, background
         self._folders = [path for path in paths if path.is_dir()]
         self._raws: dict[Path, list[Path]] = defaultdict(list)
         self._stored: dict[str, Path] = {}  # by hash
@@ -76,30 +73,27 @@ class Import:
                 self.photos.append(file)
 
     def run(self) -> Iterator[Imported]:
-        study = self._study
-        try:
-            with study.lock("import"):
-                self._adopt_labels()
-                with closing(Inspector()) as inspector:
-                    for capture in recover(study, inspector, {Origin.IMPORT}):
-                        yield Imported(study.root / capture.path, capture)
-                yield from self._import_photos()
-        except Timeout:
-            raise RigError("Another import is running on this study. Wait for it.") from None
+        study = self.study
+        with exclusively(study.root, "import"):
+            self._adopt_labels()
+            with closing(Inspector()) as inspector:
+                for capture in recover(study, inspector, {Origin.IMPORT}):
+                    yield Imported(study.root / capture.path, capture)
+            yield from self._import_photos()
         for alone in self._raws.values():
             yield from (Imported(raw, skipped=RAW_ALONE) for raw in alone)
 
     def _adopt_labels(self) -> None:
         """A study with no photos takes over the label code of the photos/ it is rebuilt from."""
         for former in filter(None, map(read_identity, self._folders)):
-            with self._study.write() as db, writing_to_disk():
+            with self.study.write() as db, writing_to_disk():
                 identity = db.exec(select(Identity)).one()
                 if former.practice == identity.practice and not db.exec(select(Capture.id)).first():
                     identity.code = former.code
-                    write_identity(self._study.photos, identity)
+                    write_identity(self.study.photos, identity)
 
     def _import_photos(self) -> Iterator[Imported]:
-        study, practice = self._study, self._study.identity.practice
+        study, practice = self.study, self.study.identity.practice
         candidates = []
         for file in self.photos:
             try:
@@ -111,7 +105,8 @@ class Import:
         with study.read() as db:
             for sha256, path in db.exec(select(Capture.sha256, Capture.path)):
                 self._stored[sha256] = study.root / path
-        for candidate, seen in zip(candidates, on_every_core(self._look, candidates), strict=True):
+        sights = share_out(partial(Inspector, background=self._background), self._look, candidates)
+        for candidate, seen in zip(candidates, sights, strict=True):
             if isinstance(seen, Problem):
                 yield Imported(candidate.source, skipped=seen)
             elif too_early := self._before_sowing(candidate, seen[1]):
@@ -139,7 +134,7 @@ class Import:
         arrival = candidate.arrival
         if candidate.kept_before or arrival.dated_by is DatedBy.PERSON:
             return None
-        with self._study.read() as db:
+        with self.study.read() as db:
             number = judge(sight, self._settings, roster_at(db, arrival.taken_at)).box
             sown_on = None if number is None else db.get_one(Box, number).sown_on
         day = session_day(arrival.taken_at, self._settings.study)
@@ -148,18 +143,19 @@ class Import:
         return rejects(
             "undated",
             f"It is dated {day}, before box {number} was sown on {sown_on}. If it is of this "
-            "study, correct the sowing date, or give its time with --taken-at --override-dates.",
+            "study, correct the sowing date, or give a time to use in place of its own "
+            "(--taken-at, --override-dates).",
         )
 
     def _take(self, candidate: Candidate, sha256: str, sight: Sight) -> Iterator[Imported]:
         source, duplicate = candidate.source, sha256 in self._stored
         if duplicate:
             original = Original(self._stored[sha256], sha256, candidate.arrival)
-        elif candidate.kept_before and source.resolve().parent.parent == self._study.photos:
+        elif candidate.kept_before and source.resolve().parent.parent == self.study.photos:
             original = Original(source.resolve(), sha256, candidate.arrival)
         else:
             days, data = self._settings.study, read_source(source)
-            original = store_original(self._study, days, data, candidate.suffix, candidate.arrival)
+            original = store_original(self.study, days, data, candidate.suffix, candidate.arrival)
         if not original.path.exists():  # the study has lost it, and here it is again
             keep(original.path, read_source(source))
         if original.sha256 != sha256:
@@ -170,8 +166,8 @@ class Import:
             except Fault as fault:
                 yield Imported(raw, skipped=fault.problems[0])
         self._stored[sha256] = original.path
-        name = source.name.encode(errors="replace").decode()
-        capture = record(self._study, self._settings, original, sight, original_name=name)
+        name = showable(source.name)
+        capture = record(self.study, self._settings, original, sight, original_name=name)
         yield Imported(source, capture, duplicate)
 
 

@@ -1,11 +1,8 @@
 """Decoding in child processes, so that a photo that crashes or hangs a decoder harms nothing."""
 
-from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import TypeVar
 
 from rig.base.child import Child, ChildLost
-from rig.base.cores import ONE_THREAD, share_out
 from rig.protocol.facts import PhotoFacts
 from rig.protocol.problems import Fault, rejects, unfiles
 from rig.protocol.settings import Settings
@@ -17,13 +14,10 @@ DECODER_CRASHED = (
     rejects("unchecked", "The photo could not be checked. Look at it before accepting it."),
 )
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-
 
 class Inspector:
-    def __init__(self) -> None:
-        self._child = Child("rig.study.intake.decoder:Decoder", env=ONE_THREAD)
+    def __init__(self, *, background: bool = False) -> None:
+        self._child = Child("rig.study.intake.decoder:Decoder", background=background)
 
     def warm_up(self) -> None:
         """Start the child now, so that the first photo does not wait for its imports."""
@@ -44,10 +38,3 @@ class Inspector:
 
     def close(self) -> None:
         self._child.close()
-
-
-def on_every_core(
-    work: Callable[[Inspector, Item], Result], items: Sequence[Item]
-) -> Iterator[Result]:
-    """Results in the order of `items`."""
-    return share_out(Inspector, work, items)

@@ -4,7 +4,6 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
-from filelock import Timeout
 from sqlmodel import col, select
 
 from rig.base.durable import PART_SUFFIX, publish, sha256_of, sync, whole_of
@@ -12,6 +11,7 @@ from rig.study.captures import CaptureView
 from rig.study.folder import Study
 from rig.study.intake.inspector import Inspector
 from rig.study.intake.record import record, record_raws
+from rig.study.locks import AlreadyRunning, Work, exclusively
 from rig.study.models import Capture, Origin, RawFile
 from rig.study.originals import arrival_of, is_raw, name_fits, read_original, relative, writer_of
 from rig.study.storage_faults import writing_to_disk
@@ -52,11 +52,11 @@ def recover(study: Study, inspector: Inspector, origins: Collection[Origin]) -> 
     return recovered
 
 
-def recover_if_idle(study: Study, inspector: Inspector, *writers: str) -> list[CaptureView]:
+def recover_if_idle(study: Study, inspector: Inspector, *writers: Work) -> list[CaptureView]:
     """For each of these writers that is not at work. One that is recovers its own."""
     recovered = []
     for writer in writers:
-        with suppress(Timeout), study.lock(writer):
+        with suppress(AlreadyRunning), exclusively(study.root, writer, wait_s=0):
             recovered += recover(study, inspector, [o for o in Origin if writer_of(o) == writer])
     return recovered
 

@@ -10,6 +10,7 @@ from rig.base.durable import PART_SUFFIX, make_folder, write_checked
 from rig.base.errors import BadInput, RigError
 from rig.base.locks import locked
 from rig.base.progress import Progress, no_progress
+from rig.base.text import count
 from rig.protocol.problems import Fault, stops
 from rig.protocol.settings_file import SETTINGS_FILE
 from rig.study.creation import IDENTITY_FILE, identity_file, read_identity
@@ -45,6 +46,24 @@ class Backup:
     renewed: list[str] = field(default_factory=list)  # copies that had gone bad
     damaged: list[str] = field(default_factory=list)  # in the study; their copies were left alone
     same_disk: bool = False
+
+    @property
+    def summary(self) -> str:
+        return (
+            f"Backed up to {self.destination}: {self.copied} of {count(self.files, 'file')} copied "
+            f"({self.copied_bytes / 1e6:,.0f} MB), and all read back."
+        )
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        renewed = "had gone bad, and was renewed. Check the backup's disk."
+        damaged = "is missing or damaged in the study. Run `rig verify --repair`."
+        same_disk = "The backup is on the study's own disk, so one failure could take both."
+        return (
+            *(f"The copy of {path} {renewed}" for path in self.renewed),
+            *(f"{path} {damaged}" for path in self.damaged),
+            *[same_disk] * self.same_disk,
+        )
 
 
 def check_before_init(root: Path, destination: Path) -> None:

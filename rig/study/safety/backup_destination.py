@@ -7,12 +7,12 @@ from pathlib import Path
 
 from rig.base.durable import part_of
 from rig.base.errors import BadInput
-from rig.base.locks import is_locked
 from rig.base.text import count
 from rig.protocol.problems import Fault, stops
 from rig.study.creation import read_identity
 from rig.study.database import DATABASE_FILE
-from rig.study.folder import LOCK_FOLDER, PHOTO_FOLDER
+from rig.study.folder import PHOTO_FOLDER
+from rig.study.locks import is_running
 from rig.study.safety.backup_marker import MARKER_FILE, is_backup, read_marker
 from rig.study.safety.database_image import DatabaseImage
 from rig.study.safety.soundness import sound_image
@@ -44,7 +44,7 @@ def check_destination(
     elif not new and (cause := _why_unmounted(real, used_before)):
         message = (
             f"{cause} Plug in and mount the backup disk. "
-            f"To start a backup there all the same, run `rig backup {destination} --new`."
+            "Or choose to start anew there (`rig backup DEST --new`)."
         )
         raise Fault(stops("backup_unmounted", message))
 
@@ -84,7 +84,7 @@ def _check_owner(root: Path, uid: str | None, destination: Path) -> None:
         )
     if owner.uid != uid:
         raise _another_study(destination)
-    if is_locked(destination / LOCK_FOLDER / "station"):
+    if is_running(destination, "station"):
         raise Fault(stops("backup_in_use", f"A station is running on {destination}. Stop it."))
     if is_backup(root) and not is_backup(destination):
         raise BadInput(

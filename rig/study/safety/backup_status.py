@@ -17,7 +17,7 @@ from rig.protocol.problems import Problem, warns
 from rig.study.folder import Study
 from rig.study.migrations import SNAPSHOT_FOLDER
 from rig.study.safety.backup_marker import is_backup
-from rig.study.safety.change_marks import Mark, current_mark
+from rig.study.safety.change_marks import ChangeMark, current_mark
 
 LOG_FILE = Path(SNAPSHOT_FOLDER, "backups.json")
 IS_BACKUP = warns(
@@ -33,7 +33,7 @@ class Record:
 
     made_at: datetime | None = None
     read_back_at: datetime | None = None  # when every file was last read, not only the new ones
-    mark: Mark | None = None
+    mark: ChangeMark | None = None
     settings_sha256: str = ""
     damaged: list[str] = field(default_factory=list)
     error: str = ""

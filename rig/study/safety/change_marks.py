@@ -15,22 +15,22 @@ _QUERY = (
 
 
 @dataclass(frozen=True)
-class Mark:
+class ChangeMark:
     revision: int  # counts every transaction that changed any table
     last_correction: int | None
     last_import: int | None
 
 
-def mark_of(rows: Callable[[str], Any]) -> Mark:
-    return Mark(*rows(_QUERY)[0])
+def mark_of(rows: Callable[[str], Any]) -> ChangeMark:
+    return ChangeMark(*rows(_QUERY)[0])
 
 
-def current_mark(study: Study) -> Mark:
+def current_mark(study: Study) -> ChangeMark:
     with study.read() as db:
         return mark_of(lambda query: db.connection().exec_driver_sql(query).all())
 
 
-def copy_is_due(study: Study, copied: Mark | None, *, closing: bool = False) -> bool:
+def copy_is_due(study: Study, copied: ChangeMark | None, *, closing: bool = False) -> bool:
     """Corrections and imports are copied at once; live photos when their session closes."""
     now = current_mark(study)
     if now == copied:

@@ -4,8 +4,6 @@ from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from filelock import Timeout
-
 from rig.base.clock import Clock
 from rig.base.durable import write_checked
 from rig.base.errors import BadInput, RigError
@@ -13,9 +11,10 @@ from rig.protocol.problems import Fault
 from rig.protocol.settings_file import SETTINGS_FILE, load_settings
 from rig.study.creation import read_identity
 from rig.study.database import DATABASE_FILE, database_files
-from rig.study.folder import PHOTO_FOLDER, Study, lock_in
+from rig.study.folder import PHOTO_FOLDER, Study
 from rig.study.intake.inspector import Inspector
 from rig.study.intake.recovery import recover
+from rig.study.locks import AlreadyRunning, exclusively
 from rig.study.migrations import SNAPSHOT_FOLDER
 from rig.study.models import Origin
 from rig.study.safety.backup_status import absolute, read_log
@@ -40,9 +39,9 @@ def restore_database(
     clock, database = clock or Clock(), root / DATABASE_FILE
     with ExitStack() as stack, writing_to_disk():
         try:
-            for job in ("station", "import"):
-                stack.enter_context(lock_in(root, job))
-        except Timeout:
+            stack.enter_context(exclusively(root, "station"))
+            stack.enter_context(exclusively(root, "import"))
+        except AlreadyRunning:
             raise RigError("A station or an import is running here. Stop it first.") from None
         source = _checked(root, source) if source else _newest(root)
         known = [_revision(root, file) or 0 for file in (source, *_candidates(root))]

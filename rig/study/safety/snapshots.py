@@ -11,7 +11,7 @@ from rig.study.database import open_to_read
 from rig.study.folder import Study
 from rig.study.migrations import SNAPSHOT_FOLDER
 from rig.study.safety.backup_marker import is_backup
-from rig.study.safety.change_marks import Mark, copy_is_due, mark_of
+from rig.study.safety.change_marks import ChangeMark, copy_is_due, mark_of
 from rig.study.safety.soundness import sound_image
 from rig.study.storage_faults import writing_to_disk
 
@@ -46,7 +46,7 @@ def snapshot_failed(cause: object) -> Problem:
     return warns("snapshot_failed", f"No snapshot of rig.db could be taken. {cause}")
 
 
-def _newest_mark(root: Path) -> Mark | None:
+def _newest_mark(root: Path) -> ChangeMark | None:
     try:
         with closing(open_to_read(list_snapshots(root)[-1])) as newest:
             return mark_of(lambda query: newest.execute(query).fetchall())

@@ -2,20 +2,23 @@
 
 import os
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 
+from rig.base.cores import in_threads
 from rig.base.durable import PART_SUFFIX, part_of, sha256_of, whole_of
 from rig.base.errors import BadInput
-from rig.base.locks import is_locked
 from rig.base.progress import Progress, no_progress
+from rig.base.text import count
 from rig.protocol.problems import Fault
 from rig.study.creation import IDENTITY_FILE, read_identity
 from rig.study.database import DATABASE_FILE
-from rig.study.folder import LOCK_FOLDER, Study
+from rig.study.folder import Study
+from rig.study.locks import Work, is_running
+from rig.study.models import Origin
 from rig.study.originals import arrival_of, is_raw, name_fits, relative, writer_of
 from rig.study.safety.backup_marker import is_backup
 from rig.study.safety.database_image import DatabaseImage, image_of
@@ -56,6 +59,17 @@ class Verification:
     flaws: list[Flaw]
     repaired: list[Flaw] = field(default_factory=list)
 
+    def summary(self, of: str) -> str:
+        result = count(len(self.flaws), "flaw") if self.flaws else "all is well"
+        size = f"{self.size_bytes / 1e6:,.0f} MB"
+        return f"Checked {of} ({count(self.files, 'file')}, {size}): {result}."
+
+    def lines(self) -> tuple[str, ...]:
+        return (
+            *(f"{flaw.path}: repaired; it was {flaw.kind}." for flaw in self.repaired),
+            *(f"{flaw.path}: {flaw.message}" for flaw in self.flaws),
+        )
+
 
 def verify(study: Study, progress: Progress = no_progress) -> Verification:
     """Safe beside a running station, import or backup."""
@@ -66,14 +80,9 @@ def verify(study: Study, progress: Progress = no_progress) -> Verification:
         if DATABASE_DAMAGED not in fault.problems:
             raise
         return Verification(0, 0, [Flaw(Kind.DATABASE, DATABASE_FILE, DATABASE_DAMAGED.message)])
-    pool = ThreadPoolExecutor(len(os.sched_getaffinity(0)))
-    try:
-        checked = pool.map(lambda item: _file_flaw(study.root, item), items)
-        for done, flaw in enumerate(checked, start=1):
-            flaws += filter(None, [flaw])
-            progress(done, len(items))
-    finally:
-        pool.shutdown(cancel_futures=True)
+    for done, flaw in enumerate(in_threads(partial(_file_flaw, study.root), items), start=1):
+        flaws += filter(None, [flaw])
+        progress(done, len(items))
     flaws += [*_identity_flaws(study), *_unknown_files(study, items)]
     return Verification(len(items), sum(item.size_bytes for item in items), flaws)
 
@@ -119,7 +128,7 @@ def _unknown_files(study: Study, items: list[Item]) -> Iterator[Flaw]:
     if not unknown:
         return
     # In this order: a writer that has let go of its lock has also committed.
-    at_work = {job for job in ("station", "import") if is_locked(study.root / LOCK_FOLDER / job)}
+    at_work = {work for work in set(map(writer_of, Origin)) if is_running(study.root, work)}
     with image_of(study.database) as image:
         items = inventory(image)
     known, hashes = {item.path for item in items}, {item.sha256 for item in items}
@@ -129,7 +138,7 @@ def _unknown_files(study: Study, items: list[Item]) -> Iterator[Flaw]:
                 yield from _explain(study, path, hashes, at_work)
 
 
-def _explain(study: Study, path: Path, hashes: set[str], at_work: set[str]) -> Iterator[Flaw]:
+def _explain(study: Study, path: Path, hashes: set[str], at_work: set[Work]) -> Iterator[Flaw]:
     is_part = path.name.startswith(".") and path.suffix == PART_SUFFIX
     arrival = arrival_of(whole_of(path) if is_part else path)
     if arrival and path.parent.parent == study.photos:

@@ -1,16 +1,17 @@
 """Segmenting many files, in child processes, so that one that crashes a decoder harms no other."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from rig.base.child import Child, ChildLost
-from rig.base.cores import ONE_THREAD, share_out
+from rig.base.cores import share_out
 from rig.base.durable import write_durably
 from rig.base.errors import BadInput, RigError
 from rig.protocol.settings import Settings
 from rig.vision.plants.scoring import Score
 from rig.vision.plants.types import BayesModel, Method, PlantMap
+from rig.vision.sources import read_source
 
 DEADLINE_S = 300.0
 MASK_ENDINGS = ("_mask", "-mask", "-plants", "")
@@ -67,19 +68,15 @@ def plan_jobs(
 
 
 def run_jobs(
-    jobs: Sequence[Job],
-    read: Callable[[Path], bytes],
-    settings: Settings,
-    method: Method,
-    bayes: BayesModel,
+    jobs: Sequence[Job], settings: Settings, method: Method, bayes: BayesModel
 ) -> Iterator[Outcome]:
     def new_child() -> Child:
         factory = "rig.vision.plants.segmenter:Segmenter"
-        return Child(factory, settings, method, bayes, env=ONE_THREAD)
+        return Child(factory, settings, method, bayes)
 
     def run(child: Child, job: Job) -> Outcome:
         try:
-            photo, true = read(job.photo), job.true_mask and read(job.true_mask)
+            photo, true = read_source(job.photo), job.true_mask and read_source(job.true_mask)
             found, png, score = child.call("segment", photo, true, deadline_s=DEADLINE_S)
             files = {job.mask: png}
             if job.posterior:

@@ -9,9 +9,10 @@ from rig.protocol.facts import Point
 from rig.protocol.settings import Settings
 from rig.vision.header import read_header
 from rig.vision.inspection import expected_scale
+from rig.vision.pixels import decode_rgb
 from rig.vision.plants.grouping import Group, group_pieces
 from rig.vision.plants.masks import plant_mask
-from rig.vision.plants.photo import decode_rgb, find_soil
+from rig.vision.plants.photo import find_soil
 from rig.vision.plants.pieces import find_pieces
 from rig.vision.plants.traits import flag_clumps, measure_plant
 from rig.vision.plants.types import BayesModel, Mask, Method, PlantMap
@@ -35,7 +36,7 @@ def find_plants(
     its box. A plant with any part over the soil is kept whole; all else outside it is left out.
     """
     header = read_header(data)
-    rgb = decode_rgb(data, header)
+    rgb = decode_rgb(data)
     whole_frame, nominal = expected_scale(header, settings.optics)
     scale = px_per_mm or nominal
     if soil is None and whole_frame:

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from rig.vision.plants.bayes import log_odds
+from rig.vision.plants.bayes import log_odds, posterior
 from rig.vision.plants.foliage import foliage_mask
 from rig.vision.plants.types import PAPER_BAYES, BayesModel, Mask, Method, Rgb
 
@@ -26,16 +26,21 @@ def plant_mask(
         case Method.DEFAULT:
             return foliage_mask(rgb, px_per_mm)
         case Method.BAYES:
-            return in_bands(lambda band: log_odds(band, bayes or PAPER_BAYES) > 0, rgb)
+            return _in_bands(lambda band: log_odds(band, bayes or PAPER_BAYES) > 0, rgb)
         case Method.EXG:
-            levels = in_bands(_excess_green_levels, rgb)
+            levels = _in_bands(_excess_green_levels, rgb)
             return levels > cv2.threshold(levels, 0, 1, cv2.THRESH_OTSU)[0]
         case Method.EXGR:
             # (2g − r − b) − (1.4r − g) > 0, in whole numbers.
-            return in_bands(lambda band: band @ np.array([-12, 15, -5], np.int16) > 0, rgb)
+            return _in_bands(lambda band: band @ np.array([-12, 15, -5], np.int16) > 0, rgb)
 
 
-def in_bands(rule: Callable[[Rgb], NDArray[Any]], rgb: Rgb) -> NDArray[Any]:
+def posterior_levels(rgb: Rgb, model: BayesModel) -> NDArray[np.uint8]:
+    """Each pixel's probability of being plant, from 0 to 255."""
+    return _in_bands(lambda band: np.rint(255 * posterior(band, model)).astype(np.uint8), rgb)
+
+
+def _in_bands(rule: Callable[[Rgb], NDArray[Any]], rgb: Rgb) -> NDArray[Any]:
     """Apply a rule to a few rows at a time, so that its floats never fill the memory."""
     rows = max(1, _BAND_PX // rgb.shape[1])
     return np.concatenate([rule(rgb[top : top + rows]) for top in range(0, len(rgb), rows)])

@@ -1,29 +1,18 @@
-"""A file's colours, and where its soil is."""
+"""Where the soil is in a photo that no intake has seen, and a user's own mask of it."""
 
 import cv2
 import numpy as np
-import simplejpeg
 
 from rig.protocol.facts import Point
 from rig.protocol.settings import BoxSettings
-from rig.vision.header import Header, open_image
+from rig.vision.header import open_image
 from rig.vision.outline import find_outline
 from rig.vision.picture import Picture, power_of_two_below
-from rig.vision.pixels import decode_grey, load
+from rig.vision.pixels import load
 from rig.vision.plants.types import Mask, Rgb
 from rig.vision.texture import CELL_PX, measure_texture
 
 _OUTLINE_PX_PER_MM = 2.2
-
-
-def decode_rgb(data: bytes, header: Header) -> Rgb:
-    """The stored pixels at full size, or a Fault if some are missing."""
-    if header.format == "jpeg":
-        try:
-            return np.asarray(simplejpeg.decode_jpeg(data, "RGB"))
-        except ValueError:
-            decode_grey(data, header, 8)  # names the damage, and lets a mere oddity pass
-    return np.asarray(load(open_image(data), "RGB"))
 
 
 def decode_mask(data: bytes) -> Mask:

@@ -47,8 +47,7 @@ def flag_clumps(plants: Sequence[Plant], box: BoxSettings, px_per_mm: float) -> 
     """Mark as touching what reaches to where a neighbour was sown, and is too large for one."""
     if not plants:
         return []
-    soil_mm2 = (box.length_mm - 2 * box.rim_mm) * (box.width_mm - 2 * box.rim_mm)
-    spacing = math.sqrt(soil_mm2 / box.plants_per_box) * px_per_mm
+    spacing = math.sqrt(box.soil_mm2 / box.plants_per_box) * px_per_mm
     areas = [plant.area_px for plant in plants]
     # The lower third are single plants even when many have merged; late ones make it too small.
     one_plant = max(float(np.percentile(areas, 33)), sum(areas) / box.plants_per_box)

@@ -10,6 +10,7 @@ from rig.analysis.audit_report import AuditReport, current_basis, find_picture, 
 from rig.base.errors import NotFound
 from rig.web import errand_tasks
 from rig.web.dependencies import TheConsole, TheRig, TheStudy
+from rig.web.downloads import FOR_GOOD
 from rig.web.errand import run_errand
 from rig.web.jobs import Job
 from rig.web.paging import paged
@@ -58,5 +59,4 @@ def start_audit(console: TheConsole, study: TheStudy) -> Job:
 @router.get("/api/audit/pictures/{picture}", response_class=FileResponse)
 def audit_picture(study: TheStudy, picture: str) -> Response:
     """A plant that the audit shows."""
-    for_good = {"Cache-Control": "private, max-age=31536000, immutable"}
-    return FileResponse(find_picture(study, picture), headers=for_good)
+    return FileResponse(find_picture(study, picture), headers=FOR_GOOD)

@@ -10,10 +10,9 @@ from pydantic import Field
 
 from rig.base.errors import BadInput
 from rig.base.progress import Progress
-from rig.base.text import count
-from rig.protocol.days import parse_moment
-from rig.protocol.state import State
+from rig.study.intake.candidates import given_time
 from rig.study.intake.importing import Import
+from rig.study.intake.tally import tally_import
 from rig.web.dependencies import FILE_BODY, Body, Folder, TheConsole, TheStudy
 from rig.web.jobs import Job, Report
 from rig.web.rendering import Render
@@ -49,34 +48,18 @@ def start_import(console: TheConsole, study: TheStudy, body: Source) -> Job:
     source = Path(body.folder) if body.folder else uploaded
     if source is None or (uploaded and body.folder):
         raise BadInput("Choose files or name a folder, one of the two.")
-    if body.override_dates and not body.taken_at:
-        raise BadInput("No time is given to use in place of the files' own. Fill in Taken at.")
-    moment = parse_moment(body.taken_at, study.settings.study) if body.taken_at else None
+    given = given_time(study, body.taken_at or None, for_all=body.override_dates)
 
     def work(progress: Progress) -> Report:
         try:
-            card = Import(study, [source], moment, override_dates=body.override_dates)
-            return _run(card, source, progress)
+            done = tally_import(Import(study, [source], given, background=True), progress)
         finally:
             if uploaded:
                 shutil.rmtree(uploaded, ignore_errors=True)
+        lines = (
+            f"{str(path).removeprefix(f'{source}/')}: {problem.message}"
+            for path, problem in done.skipped
+        )
+        return Report(done.summary, tuple(lines), done.needs_attention)
 
     return console.jobs.start("import", "Importing", work)
-
-
-def _run(card: Import, source: Path, progress: Progress) -> Report:
-    skipped, new, known, doubtful = [], 0, 0, 0
-    for done, result in enumerate(card.run(), start=1):
-        if result.skipped:
-            name = str(result.source).removeprefix(f"{source}/")
-            skipped.append(f"{name}: {result.skipped.message}")
-        elif result.duplicate:
-            known += 1
-        elif result.capture:
-            new += 1
-            doubtful += result.capture.state in (State.REJECTED, State.UNFILED)
-        progress(done, len(card.photos))
-    summary = f"{count(new, 'photo')} imported, {known} known, {len(skipped)} skipped."
-    if doubtful:
-        summary += f" {doubtful} did not pass the checks: see Review."
-    return Report(summary, tuple(skipped), attention=bool(skipped or doubtful))

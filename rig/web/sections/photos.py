@@ -19,13 +19,13 @@ from rig.study.captures import (
 from rig.study.corrections.notes import list_notes
 from rig.study.review import ReviewItem, review_queue
 from rig.web.dependencies import TheRig, TheStudy
+from rig.web.downloads import FOR_GOOD
 from rig.web.paging import Page, paged
 from rig.web.previews import Size
 from rig.web.rendering import Render
 
 PHOTOS_PER_PAGE = 48
 REVIEWS_PER_PAGE = 24
-FOR_GOOD = {"Cache-Control": "private, max-age=31536000, immutable"}
 
 router = APIRouter(tags=["photos"])
 
@@ -35,6 +35,16 @@ def _capture(study: TheStudy, photo: int) -> CaptureView:
 
 
 ThePhoto = Annotated[CaptureView, Depends(_capture)]
+
+
+async def _caching(
+    capture: ThePhoto,
+    v: Annotated[str, Query(description="The start of its hash, to let a browser keep it.")] = "",
+) -> dict[str, str]:
+    return FOR_GOOD if v and capture.sha256.startswith(v) else {}
+
+
+Caching = Annotated[dict[str, str], Depends(_caching)]
 
 
 @router.get("/photos", include_in_schema=False)
@@ -88,14 +98,10 @@ def capture(capture: ThePhoto) -> CaptureView:
 
 @router.get("/api/captures/{photo}/image", response_class=Response)
 async def image(
-    rig: TheRig,
-    capture: ThePhoto,
-    size: Size = Size.MEDIUM,
-    v: Annotated[str, Query(description="The start of its hash, to let a browser keep it.")] = "",
+    rig: TheRig, capture: ThePhoto, headers: Caching, size: Size = Size.MEDIUM
 ) -> Response:
     """A JPEG of 480, 1280 or 2592 px, or at full size; a full-size PNG stays a PNG."""
     found = await rig.previews.get(capture, size)
-    headers = FOR_GOOD if v and capture.sha256.startswith(v) else None
     if isinstance(found, Path):
         return FileResponse(found, headers=headers)
     return Response(found, headers=headers, media_type="image/jpeg")

@@ -13,6 +13,7 @@ from rig.study.agenda import read_agenda
 from rig.study.labelling import study_labels_pdf
 from rig.study.plan import PlanChanges, apply_plan, preview_plan
 from rig.web.dependencies import FILE_BODY, Signed, TheRig, TheStudy
+from rig.web.downloads import saved_as
 from rig.web.rendering import Render
 
 router = APIRouter(tags=["plan"])
@@ -61,8 +62,7 @@ def apply(
 def labels(study: TheStudy, boxes: str = "", paper: Paper = "a4") -> Response:
     """Label strips for every box, or for `boxes` such as "1-4, 9"."""
     pdf = study_labels_pdf(study, parse_boxes(boxes) if boxes.strip() else None, paper)
-    headers = {"Content-Disposition": 'attachment; filename="labels.pdf"'}
-    return Response(pdf, headers=headers, media_type="application/pdf")
+    return Response(pdf, headers=saved_as("labels.pdf"), media_type="application/pdf")
 
 
 def _report(changes: PlanChanges) -> PlanReport:

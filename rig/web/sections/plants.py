@@ -2,9 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import Annotated
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Response
 from pydantic import Field
 
 from rig.analysis.looking import outlined_photo, plant_days
@@ -20,9 +19,10 @@ from rig.study.corrections.history import Entry
 from rig.study.lookup import get_box
 from rig.study.models import Mark
 from rig.web.dependencies import Signed, TheRig, TheStudy
+from rig.web.downloads import saved_as
 from rig.web.paging import paged
 from rig.web.rendering import Render
-from rig.web.sections.photos import FOR_GOOD, ThePhoto
+from rig.web.sections.photos import Caching, ThePhoto
 
 SPECIES_PER_PAGE = 30
 CURVES_PER_PAGE = 24
@@ -67,7 +67,7 @@ def box_plants_page(render: Render, study: TheStudy, number: int) -> Response:
     measured = measured_so_far(study, [number])
     with study.read() as db:
         curve = box_curve(get_box(db, number), measured.boxes)
-    last_seen = {plant: row for row in measured.plants for plant in (row.plant, *row.merged_with)}
+    last_seen = {plant: row for row in measured.plants for plant in row.numbers}
     return render(
         "box_plants.html",
         measured=measured,
@@ -132,15 +132,9 @@ def boxes_table(study: TheStudy, box: int | None = None) -> Response:
 
 @router.get("/api/captures/{photo}/square", response_class=Response)
 async def square(
-    rig: TheRig,
-    capture: ThePhoto,
-    left: int,
-    top: int,
-    side: int,
-    v: Annotated[str, Query(description="The start of its hash, to let a browser keep it.")] = "",
+    rig: TheRig, capture: ThePhoto, left: int, top: int, side: int, headers: Caching
 ) -> Response:
     """A square of the photo, given in its stored pixels, as a JPEG of 360 px."""
-    headers = FOR_GOOD if v and capture.sha256.startswith(v) else None
     jpeg = await rig.previews.square(capture, left, top, side)
     return Response(jpeg, headers=headers, media_type="image/jpeg")
 
@@ -157,5 +151,4 @@ def _sources(curves: Iterable[BoxCurve]) -> set[ScaleSource]:
 
 def _table(name: str, box: int | None, csv: bytes) -> Response:
     file = name if box is None else f"box-{box}-{name}"
-    headers = {"Content-Disposition": f'attachment; filename="{file}.csv"'}
-    return Response(csv, headers=headers, media_type="text/csv")
+    return Response(csv, headers=saved_as(f"{file}.csv"), media_type="text/csv")

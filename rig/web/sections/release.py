@@ -3,7 +3,6 @@
 from datetime import date
 from pathlib import Path
 from typing import Annotated
-from urllib.parse import quote
 
 from fastapi import APIRouter, Response
 from fastapi.responses import FileResponse, StreamingResponse
@@ -19,6 +18,7 @@ from rig.study.corrections.history import Author
 from rig.study.review import review_queue
 from rig.web import errand_tasks
 from rig.web.dependencies import Body, Boxes, Folder, Signed, TheConsole, TheRig, TheStudy
+from rig.web.downloads import saved_as
 from rig.web.errand import run_errand
 from rig.web.jobs import Job, JobProgress, Report
 from rig.web.rendering import Render
@@ -51,7 +51,7 @@ class Exporting(Placing, Signed):
     boxes: Boxes | None = None
     first_day: date | None = None
     last_day: date | None = None
-    png: bool = False
+    png: bool | None = Field(None, description="Default: as in the last version.")
     field_px_per_mm: float | None = None
     field_noise: float | None = None
     seed: int | None = None
@@ -140,8 +140,9 @@ def download_export(study: TheStudy, name: str) -> Response:
     export = shelf.find_shelved(study, name)
     if not export.downloads:
         raise BadInput("Only a zipped release can be downloaded. Export it zipped.")
-    saved_as = {"Content-Disposition": f"attachment; filename*=utf-8''{quote(name)}.zip"}
-    return StreamingResponse(shelf.as_one_zip(export), 200, saved_as, "application/zip")
+    return StreamingResponse(
+        shelf.as_one_zip(export), 200, saved_as(f"{name}.zip"), "application/zip"
+    )
 
 
 @router.get("/api/exports/{name}/{file:path}", response_class=FileResponse)

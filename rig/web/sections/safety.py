@@ -6,7 +6,6 @@ from fastapi import APIRouter, Response
 from pydantic import Field
 
 from rig.base.progress import Progress
-from rig.base.text import count
 from rig.study.safety.backup import back_up, set_destination
 from rig.study.safety.backup_status import BackupStatus, backup_status
 from rig.study.safety.repair import repair
@@ -56,11 +55,7 @@ def start_verify(console: TheConsole, study: TheStudy, body: Verifying) -> Job:
 
     def work(progress: Progress) -> Report:
         found = repair(study, None, progress) if body.repair else verify(study, progress)
-        lines = [f"{flaw.path}: repaired." for flaw in found.repaired]
-        lines += [f"{flaw.path}: {flaw.message}" for flaw in found.flaws]
-        result = count(len(found.flaws), "flaw") if found.flaws else "all is well"
-        summary = f"Checked the database and {count(found.files, 'file')}: {result}."
-        return Report(summary, tuple(lines), attention=bool(found.flaws))
+        return Report(found.summary("the study"), found.lines(), attention=bool(found.flaws))
 
     return console.jobs.start("verification", "Verifying", work)
 
@@ -68,11 +63,6 @@ def start_verify(console: TheConsole, study: TheStudy, body: Verifying) -> Job:
 def _start(console: TheConsole, study: TheStudy, *, new: bool) -> Job:
     def work(progress: Progress) -> Report:
         done = back_up(study, new=new, progress=progress)
-        lines = [f"{path}: its copy had gone bad, and was renewed." for path in done.renewed]
-        lines += [f"{path}: missing or damaged in the study. Repair it." for path in done.damaged]
-        if done.same_disk:
-            lines.append("The backup is on the study's own disk, so one failure could take both.")
-        summary = f"Backed up: {done.copied} of {count(done.files, 'file')} copied, all read back."
-        return Report(summary, tuple(lines), attention=bool(lines))
+        return Report(done.summary, done.warnings, attention=bool(done.warnings))
 
     return console.jobs.start("backup", "Backing up", work)

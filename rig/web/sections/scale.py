@@ -16,6 +16,7 @@ from rig.study.captures import view_capture
 from rig.study.corrections.history import Entry
 from rig.study.review import review_queue
 from rig.web.dependencies import Signed, TheRig, TheStudy
+from rig.web.downloads import saved_as
 from rig.web.rendering import Render
 from rig.web.uploads import BATCH_PATTERN, batch_folder
 
@@ -52,8 +53,7 @@ def target(paper: Paper = "a4") -> Response:
     """As `rig target`."""
     from rig.labels.target import target_pdf  # it loads OpenCV, which no other page needs
 
-    headers = {"Content-Disposition": 'attachment; filename="target.pdf"'}
-    return Response(target_pdf(paper), headers=headers, media_type="application/pdf")
+    return Response(target_pdf(paper), headers=saved_as("target.pdf"), media_type="application/pdf")
 
 
 @router.get("/api/calibrations")

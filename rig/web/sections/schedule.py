@@ -17,6 +17,7 @@ from rig.study.sessions import (
 )
 from rig.study.settings_changes import change_settings, set_days_off
 from rig.web.dependencies import Body, TheRig, TheStudy
+from rig.web.downloads import saved_as
 from rig.web.paging import paged
 from rig.web.rendering import Render
 
@@ -91,5 +92,6 @@ def working_days(study: TheStudy, body: WorkingDays) -> ScheduleSettings:
 @router.get("/api/calendar.ics", response_class=Response)
 def calendar(study: TheStudy) -> Response:
     """The planned sessions."""
-    headers = {"Content-Disposition": 'attachment; filename="sessions.ics"'}
-    return Response(calendar_ics(study), headers=headers, media_type="text/calendar")
+    return Response(
+        calendar_ics(study), headers=saved_as("sessions.ics"), media_type="text/calendar"
+    )

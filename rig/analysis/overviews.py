@@ -1,0 +1,74 @@
+"""A study's overview, kept current by reading only the boxes that have changed."""
+
+import threading
+from typing import Any
+
+from sqlmodel import Session, col, func, select
+
+from rig.analysis.overview import BoxSummary, Overview, join_summaries, summarise
+from rig.analysis.snapshot import store_of, take_snapshot
+from rig.base.errors import BadInput
+from rig.protocol.state import State
+from rig.study.folder import Study
+from rig.study.models import Box, Capture, PlantMark
+from rig.study.safety.change_marks import current_mark
+
+
+class Overviews:
+    def __init__(self, study: Study) -> None:
+        self.latest = Overview()  # as of the last `read`, for those who must not wait
+        self._study, self._lock = study, threading.Lock()
+        self._revision: object = None
+        self._shared_inputs: object = None
+        self._inputs: dict[int, object] = {}
+        self._summaries: dict[int, BoxSummary] = {}
+
+    def read(self) -> Overview:
+        """The same object, for as long as nothing in it can have changed."""
+        with self._lock:
+            study = self._study
+            stamps, general = store_of(study).stamps(), (study.settings, study.today())
+            if (revision := (current_mark(study), stamps, general)) != self._revision:
+                try:
+                    self._refresh(stamps, general)
+                except BadInput as error:
+                    self._inputs, self._summaries = {}, {}
+                    self.latest = Overview(obstacle=str(error))
+                self._revision = revision
+            return self.latest
+
+    def unmeasured_boxes(self) -> list[int]:
+        return [box for box, summary in self._summaries.items() if summary.pending]
+
+    def _refresh(self, stamps: dict[int, object], general: object) -> None:
+        study = self._study
+        with study.read() as db:
+            bare = take_snapshot(study, db, ())
+            shared = general, bare.recipe.key, [each.model_dump() for each in bare.calibrations]
+            before = self._inputs if shared == self._shared_inputs else {}
+            inputs: dict[int, object] = {
+                box: (own, stamps.get(box)) for box, own in _fingerprints(db).items()
+            }
+            if inputs == before:
+                return
+            stale = [box for box in inputs if inputs[box] != before.get(box)]
+            boxes = db.exec(select(Box).where(col(Box.number).in_(stale))).all()
+            snapshot = take_snapshot(study, db, stale)
+        summaries = self._summaries | summarise(snapshot, boxes, study.today())
+        self._summaries = {box: summaries[box] for box in inputs}
+        self._shared_inputs, self._inputs = shared, inputs
+        self.latest = join_summaries(list(self._summaries.values()), study.settings.box)
+
+
+def _fingerprints(db: Session) -> dict[int, object]:
+    """For each box in order, all that a correction or a photo can change of its measurements."""
+
+    def by_box(*columns: Any) -> Any:
+        each = func.group_concat(func.json_array(*columns))
+        return select(Capture.box, each).filter_by(state=State.ACCEPTED).group_by(col(Capture.box))
+
+    photos = dict(db.exec(by_box(Capture.id, Capture.session, Capture.taken_at)).all())
+    marks = dict(db.exec(by_box(PlantMark.id).join_from(PlantMark, Capture)).all())
+    steps = (Box.sown_on, Box.emerged_on, Box.started_on, Box.ended_on, Box.ending)
+    rows = db.exec(select(Box.number, func.json_array(Box.species, *steps)).order_by("number"))
+    return {box: (own, photos.get(box), marks.get(box)) for box, own in rows}
