@@ -1,10 +1,12 @@
 """The pedal: a box that speaks the line protocol (hardware/trigger-box.md), or a bare switch."""
 
+import errno
 import time
 from collections import deque
 from collections.abc import Callable
 from enum import StrEnum
 from itertools import takewhile
+from pathlib import Path
 from typing import Literal
 
 import serial
@@ -93,6 +95,9 @@ class Pedal(SerialLink):
 
     def _begin(self, port: serial.Serial) -> None:
         if self._line:
+            # Linux reports CTS as always on for these adapters, so the switch would never press.
+            if self._line == "cts" and Path(self.port).resolve().name.startswith("ttyACM"):
+                raise OSError(errno.ENOTTY, self.port)
             time.sleep(LINE_SETTLE_S)
             self._switch = _Switch(getattr(port, self._line))
         else:

@@ -94,8 +94,8 @@ class Device:
             case errno.ENOTTY:
                 return warns(
                     "serial_no_modem_lines",
-                    f"{port} has no modem lines for a bare switch. "
-                    "Use a USB serial adapter, or leave out --trigger-line.",
+                    f"{port} has no such modem line for a bare switch. "
+                    "Use another line or another adapter, or leave out --trigger-line.",
                 )
         if isinstance(error, ValueError) or (Path(port).exists() and not _is_device(port)):
             return warns(

@@ -163,8 +163,13 @@ class BoxSettings(Section):
         return self
 
     @property
+    def soil_mm(self) -> tuple[float, float]:
+        return self.length_mm - 2 * self.rim_mm, self.width_mm - 2 * self.rim_mm
+
+    @property
     def soil_mm2(self) -> float:
-        return (self.length_mm - 2 * self.rim_mm) * (self.width_mm - 2 * self.rim_mm)
+        length, width = self.soil_mm
+        return length * width
 
 
 class ScheduleSettings(Section):

@@ -15,7 +15,7 @@ from rig.simulator.sensor import expose, jpeg
 from rig.simulator.stones import SHIFT
 from rig.simulator.strips import Sticker, stickers
 from rig.simulator.target import lay_target
-from rig.simulator.view import Points, View, corners, rim_view, soil_mm, soil_view
+from rig.simulator.view import Points, View, corners, rim_view, soil_view
 
 STRAY_LEAF = 65535  # in the mask: a leaf over the rim, which belongs to no plant
 
@@ -72,7 +72,7 @@ def truth(scene: Scene, settings: Settings) -> Truth:
         view.px_per_mm,
         rim.px_per_mm,
         _pairs(rim.to_px(corners(box.length_mm, box.width_mm))),
-        _pairs(rim.to_px(corners(*soil_mm(box)))),
+        _pairs(rim.to_px(corners(*box.soil_mm))),
         ids,
         {plant.id: _area_mm2(plant, view) for plant in grown},
         {plant.id: stem for plant, stem in zip(grown, stems, strict=True)},

@@ -14,7 +14,7 @@ from rig.simulator.scene import Scene
 from rig.simulator.seedlings import Foliage, leaves_over_rim, plants
 from rig.simulator.stones import SHIFT, stones
 from rig.simulator.strips import Sticker
-from rig.simulator.view import Points, View, corners, rim_view, soil_mm
+from rig.simulator.view import Points, View, corners, rim_view
 
 FLOOR = (60, 50, 49)
 ALUMINIUM = (151, 153, 152)
@@ -37,7 +37,7 @@ def paint(
     if scene.tray is None:
         return frame
     rim = rim_view(view, settings)
-    soil = soil_mm(box)
+    soil = box.soil_mm
     outer, inner = rim.to_px(corners(box.length_mm, box.width_mm)), rim.to_px(corners(*soil))
     fill(frame, fixed_point(inner), INNER_WALL)
     density = round(min(view.px_per_mm / scene.scale, 12, 4000 / soil[0]), 2)

@@ -15,7 +15,7 @@ from rig.protocol.settings import BoxSettings
 from rig.simulator.chance import chance
 from rig.simulator.forms import Blade, Form, form_of
 from rig.simulator.scene import Tray
-from rig.simulator.view import Points, soil_mm
+from rig.simulator.view import Points
 
 Values = NDArray[np.float64]
 
@@ -54,7 +54,7 @@ def plants(tray: Tray, box: BoxSettings) -> tuple[Plant, ...]:
         return ()
     random = chance("sowing", tray.seed, tray.number)
     count = box.plants_per_box
-    soil = complex(*soil_mm(box))
+    soil = complex(*box.soil_mm)
     rows = max(1, round(math.sqrt(count * soil.imag / soil.real)))
     columns = math.ceil(count / rows)
     cells = np.sort(random.permutation(rows * columns)[:count])
@@ -75,7 +75,7 @@ def plants(tray: Tray, box: BoxSettings) -> tuple[Plant, ...]:
 
 def leaves_over_rim(count: int, box: BoxSettings, random: np.random.Generator) -> Foliage:
     """Leaves from the soil's edge, up to 55° off square. Two in five cross the whole rim."""
-    length, width = soil_mm(box)
+    length, width = box.soil_mm
     side = random.choice(4, count, p=np.array([length, width] * 2) / (2 * (length + width)))
     along = random.uniform(-0.5, 0.5, count) * np.where(side % 2, width, length)
     inside = random.uniform(5, 20, count)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from rig.protocol.settings import BoxSettings, Settings
+from rig.protocol.settings import Settings
 from rig.simulator.chance import placement_chance
 from rig.simulator.scene import Scene
 
@@ -44,7 +44,7 @@ def soil_view(scene: Scene, settings: Settings, size_divisor: float = 1) -> View
     random = placement_chance("placement", scene)
     askew = random.uniform(-ASKEW_DEG, ASKEW_DEG) + 180 * random.integers(2)
     turn = cmath.rect(1, math.radians(askew if scene.angle_deg is None else scene.angle_deg))
-    soil = corners(*soil_mm(box)) * turn
+    soil = corners(*box.soil_mm) * turn
     slack = np.array([width, height]) / 2 / px_per_mm - [soil.real.max(), soil.imag.max()]
     near_centre = random.uniform(-1, 1, 2) * (slack - SOIL_MARGIN_MM).clip(0, OFF_CENTRE_MM)
     offset = near_centre if scene.offset_mm is None else scene.offset_mm
@@ -56,10 +56,6 @@ def rim_view(soil: View, settings: Settings) -> View:
     distance = settings.optics.distance_mm
     nearer = distance / max(distance - settings.box.rim_height_mm, settings.optics.focal_length_mm)
     return replace(soil, px_per_mm=soil.px_per_mm * nearer)
-
-
-def soil_mm(box: BoxSettings) -> tuple[float, float]:
-    return box.length_mm - 2 * box.rim_mm, box.width_mm - 2 * box.rim_mm
 
 
 def corners(length_mm: float, width_mm: float) -> Points:

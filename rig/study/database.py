@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event
@@ -12,6 +12,7 @@ from sqlmodel import Session
 
 from rig.protocol.problems import Fault
 from rig.study import storage_faults
+from rig.study.locks import AlreadyRunning, exclusively
 from rig.study.safety.backup_marker import is_backup
 
 DATABASE_FILE = "rig.db"
@@ -73,6 +74,7 @@ def transaction(engine: Engine, *, writes: bool) -> Iterator[Session]:
     bound = engine.execution_options(writes=writes)
     try:
         with (
+            _one_writer(engine) if writes else nullcontext(),
             explained(),
             Session(bound, expire_on_commit=False) as db,
             db.begin(),
@@ -83,6 +85,21 @@ def transaction(engine: Engine, *, writes: bool) -> Iterator[Session]:
         if storage_faults.DISK_READ_ONLY in fault.problems:
             engine.dispose()  # a connection opened meanwhile would stay read-only
         raise
+
+
+@contextmanager
+def _one_writer(engine: Engine) -> Iterator[None]:
+    """SQLite before 3.51.3 can lose a commit that overlaps another connection's checkpoint.
+
+    Its own lock ends before the checkpoint that follows a commit. This one ends after it.
+    """
+    with ExitStack() as stack:
+        try:
+            root = Path(str(engine.url.database)).parent
+            stack.enter_context(exclusively(root, "database", LOCK_WAIT_S))
+        except AlreadyRunning:
+            raise Fault(storage_faults.DATABASE_LOCKED) from None
+        yield
 
 
 @contextmanager

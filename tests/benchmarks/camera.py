@@ -8,10 +8,10 @@ from pathlib import Path
 
 from rig.devices.camera.client import Camera
 from rig.protocol.problems import Fault
-from rig.protocol.settings import OpticsSettings, Settings
 from rig.simulator.faults import BodyFault
 from rig.simulator.process import Simulator
 from rig.simulator.scene import Scene, Tray
+from tests.devices.camera_bench import SMALL
 
 SHOTS = 2000
 LINK_FAULTS = (BodyFault.CABLE_PULLED, BodyFault.SWITCHED_OFF)
@@ -27,12 +27,11 @@ def usage(pid):
 
 
 def main():
-    settings = Settings(optics=OpticsSettings(image_width_px=648, image_height_px=432))
     chance = random.Random(0)
     checks, commands, shots = [], [], []
     with (
-        closing(Simulator(settings)) as body,
-        closing(Camera(body.port, settings.camera)) as camera,
+        closing(Simulator(SMALL)) as body,
+        closing(Camera(body.port, SMALL.camera)) as camera,
     ):
         body.place(Scene(Tray(1)))
         for count in range(1, SHOTS + 1):

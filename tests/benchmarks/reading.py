@@ -54,7 +54,7 @@ def pushed_out(scene: Scene, dice: random.Random) -> Scene:
     """With 2 to 150 mm of soil beyond one edge of the frame."""
     box = SETTINGS.box
     view = soil_view(scene, SETTINGS)
-    soil = corners(box.length_mm - 2 * box.rim_mm, box.width_mm - 2 * box.rim_mm) * view.turn
+    soil = corners(*box.soil_mm) * view.turn
     out, sign, aside = 2 * 75 ** dice.random(), dice.choice([-1, 1]), dice.uniform(-60, 60)
     x = view.width_px / 2 / view.px_per_mm - soil.real.max() + out
     y = view.height_px / 2 / view.px_per_mm - soil.imag.max() + out

@@ -3,6 +3,7 @@ import random
 import signal
 import tempfile
 import threading
+import time
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -11,9 +12,9 @@ import pytest
 from rig.devices.camera.types import Deadlines
 from rig.protocol.problems import Fault
 from rig.simulator import card
-from rig.simulator.body import HALF_PRESS
+from rig.simulator.body import HALF_PRESS, STATUS_CHANGED
 from rig.simulator.faults import BodyFault
-from rig.simulator.ptpip import Reply, Result
+from rig.simulator.ptpip import Reply, Result, u32
 from rig.simulator.scene import Scene, Tray
 from tests.devices.camera_bench import (
     GET_OBJECT,
@@ -53,14 +54,14 @@ def wait(body, hours):
 
 @pytest.mark.parametrize(
     ("fault", "code", "presses"),
-    [(BodyFault.NO_FOCUS, "no_focus", 4), (BodyFault.BUSY, "camera_busy", 3)],
+    [(BodyFault.NO_FOCUS, "no_focus", 5), (BodyFault.BUSY, "camera_busy", 4)],
 )
 def test_a_refused_press_is_tried_a_few_times_and_let_go(body, camera, fault, code, presses):
     body.set_fault(fault, True)
     assert list(refusal(camera.shoot)) == [code]
     assert 1 < body.count(PRESS) <= presses and len(body.releases()) == 1
     button = [heard[:2] for heard in body.heard if heard[0] in (PRESS, RELEASE)]
-    assert button[-1] == (RELEASE, (HALF_PRESS,))
+    assert button[-3:] == [(RELEASE, (stage,)) for stage in (FULL_PRESS, 2, HALF_PRESS)]
     body.set_fault(fault, False)
     assert names([camera.shoot()]) == [["IMG_0001.JPG"]]
 
@@ -68,6 +69,27 @@ def test_a_refused_press_is_tried_a_few_times_and_let_go(body, camera, fault, co
 def test_a_moment_of_busy_is_ridden_out(body, camera):
     body.meddle = lambda op, _: op == PRESS and body.count(PRESS) in (1, 3) and Reply(Result.BUSY)
     assert names([camera.shoot()]) == [["IMG_0001.JPG"]]
+
+
+def test_a_charging_flash_is_waited_for(body, camera):
+    charged_at = time.monotonic() + 2.5
+
+    def charging(operation, arguments):
+        full = (operation, arguments[:1]) == (PRESS, (FULL_PRESS,))
+        return full and time.monotonic() < charged_at and Reply(Result.BUSY)
+
+    body.meddle = charging
+    assert names([camera.shoot()]) == [["IMG_0001.JPG"]]
+
+
+def test_a_body_that_never_reports_a_shot_as_done(body, camera, monkeypatch):
+    def begin_only(operation, arguments):
+        if (operation, arguments[:1]) == (PRESS, (FULL_PRESS,)):
+            tell(STATUS_CHANGED, u32(1))
+
+    tell, body.meddle = body._tell, begin_only
+    monkeypatch.setattr(body, "_tell", lambda e, data: e == STATUS_CHANGED or tell(e, data))
+    assert [number(camera.shoot()[0]) for _ in range(2)] == [1, 2]
 
 
 def test_a_card_that_fills_during_the_countdown_is_not_called_no_focus(body, camera):
@@ -79,8 +101,8 @@ def test_raw_and_jpeg_stay_together(body, camera):
     body.set_fault(BodyFault.RAW_AND_JPEG, True)
     camera.prepare()
     jpeg, raw = camera.shoot()
-    assert (jpeg.name, jpeg.is_jpeg, exposure(jpeg)) == ("IMG_0001.JPG", True, PROTOCOL)
-    assert (raw.name, raw.is_jpeg, raw.data[8:10]) == ("IMG_0001.CR2", False, b"CR")
+    assert (jpeg.name, exposure(jpeg)) == ("IMG_0001.JPG", PROTOCOL)
+    assert (raw.name, raw.data[8:10]) == ("IMG_0001.CR2", b"CR")
     body.press_shutter()
     assert names(collected(camera)) == [["IMG_0002.JPG", "IMG_0002.CR2"]]
 

@@ -40,7 +40,7 @@ def test_wrong_settings_are_put_right(body, connect):
     status = camera.prepare()
     (photo,) = camera.shoot()
     assert exposure(photo) == PROTOCOL
-    assert photo.is_jpeg and tags(photo)["EXIF ExifImageWidth"].values == [648]
+    assert tags(photo)["EXIF ExifImageWidth"].values == [648]
     assert sorted(body.written()) == sorted(ALL_SETTINGS)  # neither the clock nor the target
     assert (status.model, status.battery, status.warnings) == ("Canon EOS 600D", "100%", ())
     assert status.serial == tags(photo)["EXIF BodySerialNumber"].values

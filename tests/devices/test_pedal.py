@@ -217,6 +217,14 @@ def test_bare_switch_needs_modem_lines(cable, start):
     assert start(cable.port, "cts").problem.code == "serial_no_modem_lines"
 
 
+def test_an_adapter_with_no_cts_is_named(start, monkeypatch, tmp_path):
+    loop = serial.serial_for_url
+    monkeypatch.setattr(serial, "serial_for_url", lambda *_, **__: loop("loop://"))
+    (by_id := tmp_path / "usb-adapter").symlink_to("ttyACM0")
+    assert start(str(by_id), "cts").problem.code == "serial_no_modem_lines"
+    assert start(str(by_id), "dsr").problem is None
+
+
 bounce = st.lists(st.floats(0.001, DEBOUNCE_S * 0.9), max_size=12)
 
 

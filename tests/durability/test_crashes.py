@@ -177,11 +177,14 @@ def test_a_newer_database_is_refused_untouched(study, killed):
     )
     subprocess.run([sys.executable, "-c", script, study.database])
 
-    before = contents(study.root)
+    def outside_locks():
+        return {p: data for p, data in contents(study.root).items() if p.parts[0] != ".locks"}
+
+    before = outside_locks()
     assert (Path("rig.db-wal") in before) == killed
     for command in ("status", "restore-database"):
         assert "Upgrade seedling-rig" in rig("-C", study.root, command, code=1).stderr
-    assert {p: data for p, data in contents(study.root).items() if p.parts[0] != ".locks"} == before
+    assert outside_locks() == before
 
 
 @pytest.mark.parametrize("fails", [False, True])

@@ -252,10 +252,7 @@ class Camera:
     def _fetch(self, shot: list[CardFile]) -> list[CameraFile]:
         transfer_s = self._deadlines.transfer_s
         try:
-            return [
-                CameraFile(file.name, self._call("fetch", transfer_s, file), file.is_jpeg)
-                for file in shot
-            ]
+            return [CameraFile(file.name, self._call("fetch", transfer_s, file)) for file in shot]
         except (Fault, ChildLost):
             self._ledger.fetch_failed(shot)
             raise

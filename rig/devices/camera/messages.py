@@ -33,8 +33,8 @@ BUSY = stops(
 )
 NO_FOCUS = stops(
     "no_focus",
-    "The camera could not focus. Centre the box, check the light and the lens cap, "
-    "and press again.",
+    "The camera could not focus, or its flash is still charging. Centre the box, check the light "
+    "and the lens cap, and press again. If it repeats, check that mirror lockup is off.",
 )
 NO_FILE = stops(
     "no_file",

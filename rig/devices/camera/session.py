@@ -1,5 +1,6 @@
 """The only code that calls libgphoto2. It runs in a child process, one session to a process."""
 
+import math
 import os
 import time
 from collections.abc import Callable, Iterator
@@ -21,8 +22,8 @@ MOST_EVENTS = 1000  # in one drain; a new session queues about a hundred
 POLL_MS = 20
 FOCUS_WAIT_S = 0.5  # as libgphoto2's own capture waits
 EARLIER_SHOT_WAIT_S = 3.0
-TRIES = 3
-RETRY_PAUSE_S = 0.2
+QUIET_AFTER_FILE_S = 2.0  # ends a shot, since some bodies never say that one to the card is done
+RETRY_PAUSES_S = (0.2, 1.0, 2.0)  # long enough in all for the flash to charge
 SLOW_REFUSAL_S = 2.0
 SILENCE_S = 2.4  # over PTP/IP the library reports 2.5 s of silence as a plain I/O error
 OTHER_REFUSALS = (
@@ -56,8 +57,8 @@ class Session:
         self._models.load()
         self._camera = gp.Camera()
         self._arrived: list[CardFile] = []
-        self._focused = False
-        self._exposing = False
+        self._focus_reported = False
+        self._exposing_until = 0.0
 
     @_translated()
     def find(self, port: str) -> tuple[str, str] | None:
@@ -163,11 +164,11 @@ class Session:
             self._drain_until(lambda: not self._exposing, EARLIER_SHOT_WAIT_S)
         if self._exposing:
             raise Refused
-        self._focused = not autofocus
+        self._focus_reported = not autofocus
         try:
             self._push("Press Half AF")
             with _translated():
-                self._drain_until(lambda: self._focused, FOCUS_WAIT_S)
+                self._drain_until(lambda: self._focus_reported, FOCUS_WAIT_S)
             earlier = len(self._arrived)
             try:
                 self._push("Press Full AF")
@@ -181,20 +182,25 @@ class Session:
         return before
 
     def let_go(self) -> None:
-        for stage in ("Release Full", "Release Half"):
+        # "Press Full AF" holds both stages, which "Release" lets go of. The others undo one each.
+        for stage in ("Release", "Release Full", "Release Half"):
             with suppress(Refused):
                 self.write("eosremoterelease", stage)
 
+    @property
+    def _exposing(self) -> bool:
+        return time.monotonic() < self._exposing_until
+
     def _push(self, stage: str) -> None:
-        started = time.monotonic()
-        for tries_left in reversed(range(TRIES)):
+        for pause_s in RETRY_PAUSES_S:
+            started = time.monotonic()
             try:
-                self.write("eosremoterelease", stage)
-                return
+                return self.write("eosremoterelease", stage)
             except Refused:
-                if not tries_left or time.monotonic() - started > SLOW_REFUSAL_S:
+                if time.monotonic() - started > SLOW_REFUSAL_S:
                     raise
-                time.sleep(RETRY_PAUSE_S)
+                time.sleep(pause_s)
+        return self.write("eosremoterelease", stage)
 
     def _photos_under(self, folder: str) -> Iterator[CardFile]:
         files = self._camera.folder_list_files(folder)
@@ -224,10 +230,12 @@ class Session:
                 return
             if kind == gp.GP_EVENT_FILE_ADDED and news.name.upper().endswith(PHOTO_SUFFIXES):
                 self._arrived.append(self._card_file(news.folder, news.name))
+                if self._exposing:
+                    self._exposing_until = time.monotonic() + QUIET_AFTER_FILE_S
             elif kind == gp.GP_EVENT_CAPTURE_COMPLETE:
-                self._exposing = False
+                self._exposing_until = 0
             elif kind == gp.GP_EVENT_UNKNOWN and news:
                 if news.startswith("Camera Status"):
-                    self._exposing = news == "Camera Status 1"
+                    self._exposing_until = math.inf if news == "Camera Status 1" else 0
                 elif news.startswith("Focus Points {{"):
-                    self._focused = True  # with no focus, the list of points is empty
+                    self._focus_reported = True  # which only shortens the wait: it is no proof

@@ -22,7 +22,6 @@ class Deadlines:
 class CameraFile:
     name: str
     data: bytes = field(repr=False)
-    is_jpeg: bool
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,12 @@ import shutil
 
 import pytest
 
+from rig.base.progress import no_progress
 from rig.release.export import export_study
+from rig.release.frozen import find_frozen
 from rig.release.options import Options
+from rig.release.staging import Stage
+from rig.release.writing import write_release
 from rig.study.corrections.history import Author, undo
 from rig.study.folder import Study
 from rig.study.migrations import revisions
@@ -31,3 +35,16 @@ def test_a_study_of_each_format_opens_whole(revision, tmp_path, clock):
         assert undo(study, Author("tester"))
         export_study(study, tmp_path / "next", Options(), version="1.1")
     assert rows(tmp_path / "next", "plants")[0]["scale_source"] == "calibrated"
+
+
+@pytest.mark.parametrize("revision", revisions())
+def test_a_version_frozen_by_an_earlier_release_keeps_its_texts(revision, tmp_path, clock):
+    """Pictures and the workbook are left out, since their bytes are their libraries' doing."""
+    shutil.unpack_archive(FOLDER / f"{revision}.zip", root := tmp_path / "study")
+    with Study(root, clock) as study, study.read() as db:
+        contents, promised = find_frozen(study, db, "1.0")
+    write_release(stage := Stage(tmp_path / "again"), root, contents, no_progress)
+    assert stage.checksums.keys() == promised.keys()
+    texts = [name for name in promised if not name.endswith((".png", ".jpg", ".xlsx"))]
+    assert "README.md" in texts
+    assert [name for name in texts if stage.checksums[name] != promised[name]] == []
