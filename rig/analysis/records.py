@@ -11,7 +11,7 @@ from rig.protocol.settings import Settings
 from rig.vision.plants import types
 from rig.vision.plants.types import BayesModel, Method, PlantMap, Triple
 
-ANALYSIS_VERSION = 2  # raise it whenever the same plants would give other records
+ANALYSIS_VERSION = 3  # raise it whenever the same plants would give other records
 VERSION = f"{types.VERSION}.{ANALYSIS_VERSION}"
 FAILED = warns("measuring_failed", "Measuring failed on this photo. Try again, or exclude it.")
 

@@ -15,7 +15,7 @@ from rig.analysis.records import FAILED, Day, Findings, Identity, Job, Sighting,
 from rig.analysis.store import Store
 from rig.analysis.tracking import Canopy, Tracker
 from rig.protocol.problems import Fault, Problem, warns
-from rig.vision.pixels import encode_png
+from rig.vision.pixels import decode_rgb, encode_png
 from rig.vision.plants.finding import find_plants
 from rig.vision.plants.types import Plant
 from rig.vision.registration import Move, Stones, find_stones
@@ -68,12 +68,12 @@ class Worker:
         return days
 
     def _find(self, job: Job) -> tuple[Findings, StonesRecord]:
-        data = read_original(self._root, job)
+        rgb = decode_rgb(read_original(self._root, job))
         recipe, scale = job.recipe, _scale(job)
         found = find_plants(
-            data, recipe.settings, recipe.method, bayes=recipe.bayes, px_per_mm=scale, soil=job.soil
+            rgb, recipe.settings, recipe.method, bayes=recipe.bayes, px_per_mm=scale, soil=job.soil
         )
-        stones = find_stones(data, found, scale, recipe.settings.box)
+        stones = find_stones(rgb, found, scale, recipe.settings.box)
         png = encode_png(stones.picture)
         return (
             Findings(found, [_outline(plant, scale) for plant in found.plants]),

@@ -7,8 +7,9 @@ last day that still suits the most urgent box, and every box that the day suits 
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date, timedelta
+from typing import NamedTuple
 
 from rig.base.text import name_boxes
 from rig.protocol.problems import Problem, warns
@@ -28,8 +29,7 @@ class Schedule:
     warnings: list[Problem]
 
 
-@dataclass(frozen=True)
-class _Position:
+class _Position(NamedTuple):
     first_day: date
     last_day: date
     last_photo: date | None
@@ -80,7 +80,7 @@ class _Calendar:
         costs = self._costs.setdefault(position.last_day, {})
         while day not in costs:  # filled backwards from the series' end
             photo = position.last_day - timedelta(len(costs))
-            costs[photo] = min(self._choices(replace(position, last_photo=photo), photo).values())
+            costs[photo] = min(self._choices(position._replace(last_photo=photo), photo).values())
         return costs[day]
 
 
@@ -111,7 +111,7 @@ def plan_sessions(boxes: Mapping[int, Series], rules: ScheduleSettings, today: d
             previous = positions[box].last_photo
             if previous and today <= previous + timedelta(rules.max_gap_days) < day:
                 long_gaps[previous, day].append(box)
-            positions[box] = replace(positions[box], last_photo=day)
+            positions[box] = positions[box]._replace(last_photo=day)
         done_today = set()
         earliest = day + DAY
     return Schedule(sessions, overdue, [_gap_warning(*gap, b) for gap, b in long_gaps.items()])

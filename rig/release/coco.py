@@ -79,8 +79,9 @@ def _annotations(contents: Contents, categories: dict[str, int]) -> Iterator[dic
 
 def _runs(plant: Plant, width: int, height: int) -> list[int]:
     """Lengths of background and plant in turn, down each column of the whole photo."""
-    x, y, _, _ = plant.bbox
-    steps = np.diff(np.pad(plant.mask.T, ((0, 0), (1, 1))).view(np.int8))
-    columns, rows = np.nonzero(steps)
+    x, y, _, own_height = plant.bbox
+    by_column = np.pad(np.ascontiguousarray(plant.mask.T), ((0, 0), (0, 1))).ravel()
+    columns, rows = np.divmod(np.flatnonzero(np.diff(by_column, prepend=False)), own_height + 1)
     edges = (columns + x) * height + rows + y
-    return [int(run) for run in np.diff(edges, prepend=0, append=width * height)]
+    runs: list[int] = np.diff(edges, prepend=0, append=width * height).tolist()
+    return runs

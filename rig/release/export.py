@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from rig.base.errors import BadInput, RigError
 from rig.base.progress import Progress, no_progress
 from rig.base.text import count, name_photos
-from rig.release.archives import zip_part
+from rig.release.archives import zip_parts
 from rig.release.checksums import CHECKSUM_FILE, Checksums, checksum_lines
 from rig.release.contents import Contents
 from rig.release.frozen import all_frozen, check_version_name, find_frozen, freeze
@@ -80,8 +80,8 @@ def export_study(
         written = dict(stage.checksums)
         if promised is not None:
             _check_reproduced(contents, promised, written)
-        for part in (*Part, FIELD_PART) if zipped else ():
-            zip_part(stage, part)
+        if zipped:
+            zip_parts(stage, (*Part, FIELD_PART))
         with stage.text(CHECKSUM_FILE) as file:
             file.writelines(checksum_lines(stage.checksums))
         if version is not None and promised is None:

@@ -25,6 +25,7 @@ class Stage:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.checksums: Checksums = {}
+        self._made: set[str] = set()
 
     def write(self, name: str, data: bytes, known_sha256: str | None = None) -> None:
         with self._place(name).open("wb") as file:
@@ -44,7 +45,9 @@ class Stage:
             yield file
 
     def _place(self, name: str) -> Path:
-        (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+        if (inner := name.rpartition("/")[0]) not in self._made:
+            (self.folder / inner).mkdir(parents=True, exist_ok=True)
+            self._made.add(inner)
         return self.folder / name
 
 

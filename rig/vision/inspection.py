@@ -5,7 +5,7 @@ import cv2
 from rig.protocol.facts import BoxView, PhotoFacts, Point, Symbol
 from rig.protocol.settings import OpticsSettings, Settings
 from rig.vision.decoders import zbar_available
-from rig.vision.header import Header, read_header
+from rig.vision.header import read_header
 from rig.vision.lighting import rig_is_empty, white_level
 from rig.vision.outline import Outline, find_outline
 from rig.vision.picture import Patch, Picture, power_of_two_below
@@ -26,7 +26,7 @@ cv2.setNumThreads(1)
 def inspect_photo(data: bytes, settings: Settings) -> PhotoFacts:
     """Raises a Fault if the file is no photo, too large, cut short or corrupt."""
     header = read_header(data)
-    whole_frame, px_per_mm = expected_scale(header, settings.optics)
+    whole_frame, px_per_mm = expected_scale(header.width_px, header.height_px, settings.optics)
     reduction = min(8, power_of_two_below(px_per_mm / _DECODE_PX_PER_MM))
     picture = Picture(decode_grey(data, header, reduction), px_per_mm / reduction)
     factor = max(
@@ -55,9 +55,9 @@ def inspect_photo(data: bytes, settings: Settings) -> PhotoFacts:
     )
 
 
-def expected_scale(header: Header, optics: OpticsSettings) -> tuple[bool, float]:
+def expected_scale(width_px: int, height_px: int, optics: OpticsSettings) -> tuple[bool, float]:
     """A picture of the frame's shape is taken for a whole frame, any other for a crop of one."""
-    short, long = sorted((header.width_px, header.height_px))
+    short, long = sorted((width_px, height_px))
     shape = long / short * optics.image_height_px / optics.image_width_px
     if abs(shape - 1) < 0.02 and long >= min(640, optics.image_width_px):
         return True, optics.px_per_mm * long / optics.image_width_px

@@ -15,10 +15,9 @@ from numpy.typing import NDArray
 
 from rig.protocol.facts import Point
 from rig.protocol.settings import BoxSettings
-from rig.vision.header import read_header
-from rig.vision.picture import power_of_two_below
-from rig.vision.pixels import Grey, decode_grey
-from rig.vision.plants.types import Plant, PlantMap
+from rig.vision.picture import Picture, power_of_two_below
+from rig.vision.pixels import Grey
+from rig.vision.plants.types import Plant, PlantMap, Rgb
 
 Points = NDArray[np.complex128]
 
@@ -91,9 +90,10 @@ def points_of(plant: Plant, px_per_mm: float) -> Points:
     return np.asarray(complex(*plant.bbox[:2]) + step * (columns + 1j * rows))
 
 
-def find_stones(data: bytes, plants: PlantMap, px_per_mm: float, box: BoxSettings) -> Stones:
-    reduction = min(8, power_of_two_below(px_per_mm / PX_PER_MM))
-    grey = decode_grey(data, read_header(data), reduction)
+def find_stones(rgb: Rgb, plants: PlantMap, px_per_mm: float, box: BoxSettings) -> Stones:
+    reduction = power_of_two_below(px_per_mm / PX_PER_MM)
+    grey = np.asarray(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), np.uint8)
+    grey = Picture(grey, px_per_mm).shrunk(reduction)
     shrink = PX_PER_MM / px_per_mm
     small = cv2.resize(
         grey, None, fx=shrink * reduction, fy=shrink * reduction, interpolation=cv2.INTER_AREA

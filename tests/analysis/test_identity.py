@@ -10,6 +10,7 @@ from rig.analysis.records import Doubt, Identity
 from rig.analysis.tracking import Canopy, Tracker
 from rig.simulator.frame import truth
 from rig.simulator.scene import Scene, Tray
+from rig.vision.pixels import decode_rgb
 from rig.vision.plants.finding import find_plants
 from rig.vision.plants.types import Plant, PlantMap, pack_mask
 from rig.vision.registration import Move, as_points, find_stones, register
@@ -22,9 +23,9 @@ FIRST = Moment(0, Scene(Tray(33, "Charlock", 3), 1))
 
 def stones_of(moment, outlined=True):
     data = photo_of(moment, SMALL)
-    found = find_plants(data, SMALL)
+    found = find_plants(rgb := decode_rgb(data), SMALL)
     assert found.soil
-    return find_stones(data, found if outlined else replace(found, soil=None), SCALE, SMALL.box)
+    return find_stones(rgb, found if outlined else replace(found, soil=None), SCALE, SMALL.box)
 
 
 @pytest.mark.parametrize(

@@ -71,7 +71,7 @@ def report(photo: Path, python: Path) -> None:
         return decode_rgb(data)
 
     def plants():
-        return find_plants(photo.read_bytes(), SETTINGS).plants
+        return find_plants(decode_rgb(photo.read_bytes()), SETTINGS).plants
 
     peer = [python, "-P", Path(__file__).with_name("plantcv_peer.py"), photo, str(REPEATS)]
     theirs = json.loads(subprocess.check_output(peer, env=os.environ | ONE_THREAD))

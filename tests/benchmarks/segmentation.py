@@ -13,6 +13,7 @@ from rig.protocol.settings import Settings
 from rig.simulator.forms import FORMS
 from rig.simulator.frame import photograph, truth
 from rig.simulator.scene import Scene, Shot, Tray
+from rig.vision.pixels import decode_rgb
 from rig.vision.plants.finding import find_plants
 from tests.vision.plant_truth import compare
 
@@ -35,7 +36,9 @@ def main() -> None:
         own = []
         for placement, age in enumerate(AGES_DAYS):
             scene = Scene(Tray(number, species, age, seed=seed), placement + 100 * seed)
-            found = find_plants(photograph(scene, Shot(datetime(2027, 3, 1)), settings), settings)
+            found = find_plants(
+                decode_rgb(photograph(scene, Shot(datetime(2027, 3, 1)), settings)), settings
+            )
             if age is None:
                 in_bare_boxes += len(found.plants)
                 continue

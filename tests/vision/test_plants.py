@@ -13,7 +13,8 @@ from rig.protocol.problems import Fault
 from rig.protocol.settings import Settings
 from rig.simulator.frame import truth
 from rig.simulator.scene import Scene, Tray
-from rig.vision.plants.finding import find_plants
+from rig.vision.pixels import decode_rgb
+from rig.vision.plants import finding
 from rig.vision.plants.masks import plant_mask
 from rig.vision.plants.photo import decode_mask
 from rig.vision.plants.types import Method
@@ -21,6 +22,10 @@ from tests.vision.pictures import SMALL, encoded, frame
 from tests.vision.plant_truth import compare
 
 SOIL, LEAF, ALGAE = (101, 78, 56), (62, 86, 34), (74, 76, 50)
+
+
+def find_plants(data, *arguments, **options):
+    return finding.find_plants(decode_rgb(data), *arguments, **options)
 
 
 def drawn(*ellipses):

@@ -4,12 +4,12 @@ import math
 from collections.abc import Iterator
 from statistics import median
 
-from sqlmodel import Session, and_, col, or_, select
+from sqlmodel import Session, col, func, select
 
 from rig.protocol.problems import Problem, warns
 from rig.protocol.settings import DriftSettings
 from rig.protocol.state import State
-from rig.study.models import Capture
+from rig.study.models import Capture, DaySession, HistoryEntry
 
 REFERENCE_PHOTOS = 30
 GAMMA = 2.2
@@ -38,14 +38,28 @@ def drift_problems(db: Session, capture: Capture, limits: DriftSettings) -> Iter
 
 def _reference(db: Session, capture: Capture) -> tuple[list[float], list[float]]:
     """The first photos since the baseline, not the latest, so that a slow drift adds up."""
-    baselines = select(Capture).where(col(Capture.baseline), Capture.taken_at <= capture.taken_at)
-    baseline = db.exec(baselines.order_by(col(Capture.taken_at).desc()).limit(1)).first()
-    good = (col(Capture.state) == State.ACCEPTED) & ~col(Capture.overridden)
-    chosen = and_(good, col(Capture.session) < capture.session)
-    if baseline:
-        since = col(Capture.taken_at) > baseline.taken_at
-        chosen = or_(Capture.id == baseline.id, chosen & since)
-    over_nominal = col(Capture.rim_px_per_mm) / col(Capture.px_per_mm)
-    query = select(over_nominal, Capture.white_level).where(chosen)
-    rows = db.exec(query.order_by(col(Capture.taken_at)).limit(REFERENCE_PHOTOS)).all()
+    # Bounds on taken_at, and likely(), keep SQLite to that index: it then reads only these few.
+    earlier = [
+        func.likely(col(Capture.state) == State.ACCEPTED),
+        func.likely(col(Capture.session) < capture.session),
+        ~col(Capture.overridden),
+        col(Capture.taken_at) < db.get_one(DaySession, capture.session).opened_at,
+    ]
+    query = select(col(Capture.rim_px_per_mm) / col(Capture.px_per_mm), Capture.white_level)
+    rows: list[tuple[float | None, float | None]] = []
+    if baseline := _baseline(db, capture):
+        rows += db.exec(query.where(Capture.id == baseline.id))
+        earlier.append(col(Capture.taken_at) > baseline.taken_at)
+    first = query.where(*earlier).order_by(col(Capture.taken_at))
+    rows += db.exec(first.limit(REFERENCE_PHOTOS - len(rows)))
     return [scale for scale, _ in rows if scale], [level for _, level in rows if level]
+
+
+def _baseline(db: Session, capture: Capture) -> Capture | None:
+    """The history names each photo that was ever made one, which saves looking at them all."""
+    named = select(func.json_extract(HistoryEntry.changes, "$[0].key")).where(
+        HistoryEntry.action == "baseline"
+    )
+    baselines = db.exec(select(Capture).where(col(Capture.id).in_(named), col(Capture.baseline)))
+    in_time = (photo for photo in baselines if photo.taken_at <= capture.taken_at)
+    return max(in_time, key=lambda photo: photo.taken_at, default=None)

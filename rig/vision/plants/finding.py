@@ -1,4 +1,4 @@
-"""From a file's bytes to its plants."""
+"""From a photo's pixels to its plants."""
 
 from collections.abc import Sequence
 
@@ -7,22 +7,20 @@ import numpy as np
 
 from rig.protocol.facts import Point
 from rig.protocol.settings import Settings
-from rig.vision.header import read_header
 from rig.vision.inspection import expected_scale
-from rig.vision.pixels import decode_rgb
 from rig.vision.plants.grouping import Group, group_pieces
 from rig.vision.plants.masks import plant_mask
 from rig.vision.plants.photo import find_soil
 from rig.vision.plants.pieces import find_pieces
 from rig.vision.plants.traits import flag_clumps, measure_plant
-from rig.vision.plants.types import BayesModel, Mask, Method, PlantMap
+from rig.vision.plants.types import BayesModel, Mask, Method, PlantMap, Rgb
 
 _LEAST_PIECE_MM2 = 0.15
 _LEAST_PLANT_MM2 = 1.0
 
 
 def find_plants(
-    data: bytes,
+    rgb: Rgb,
     settings: Settings,
     method: Method = Method.DEFAULT,
     *,
@@ -30,14 +28,13 @@ def find_plants(
     px_per_mm: float | None = None,
     soil: Sequence[Point] | None = None,
 ) -> PlantMap:
-    """Raises a Fault if the file is no photo, too large, cut short or corrupt.
+    """A plant with any part over the soil is kept whole; all else outside it is left out.
 
     Without `px_per_mm` the scale is the nominal one. Without `soil`, a whole frame is searched for
-    its box. A plant with any part over the soil is kept whole; all else outside it is left out.
+    its box.
     """
-    header = read_header(data)
-    rgb = decode_rgb(data)
-    whole_frame, nominal = expected_scale(header, settings.optics)
+    height, width = rgb.shape[:2]
+    whole_frame, nominal = expected_scale(width, height, settings.optics)
     scale = px_per_mm or nominal
     if soil is None and whole_frame:
         soil = find_soil(rgb, scale, settings.box)
@@ -54,7 +51,7 @@ def find_plants(
     plants = flag_clumps([measure_plant(group, rgb) for group in groups], settings.box, scale)
     plants.sort(key=lambda plant: (plant.bbox[1], plant.bbox[0]))
     corners = tuple(soil) if soil else None
-    return PlantMap(header.width_px, header.height_px, tuple(plants), cover, corners)
+    return PlantMap(width, height, tuple(plants), cover, corners)
 
 
 def _area_over(group: Group, ground: Mask) -> int:

@@ -23,7 +23,7 @@ class Segmenter:
 
     def segment(self, photo: bytes, true: bytes | None) -> tuple[PlantMap, bytes, Score | None]:
         """The plants, their mask as a PNG, and its score against the true mask's file."""
-        found = find_plants(photo, self.settings, self.method, bayes=self.bayes)
+        found = find_plants(decode_rgb(photo), self.settings, self.method, bayes=self.bayes)
         mask = found.mask
         try:
             score = None if true is None else score_mask(mask, decode_mask(true))
