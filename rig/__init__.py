@@ -1,3 +1,3 @@
 """Capture station and dataset export for seedling photography."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -91,6 +91,10 @@ class AuditReport:
     unread: list[str]  # photos that were left out, and why
 
     @property
+    def needs_attention(self) -> bool:
+        return bool(self.boxes) or not self.judged
+
+    @property
     def summary(self) -> str:
         if not self.judged:
             return "No box could be judged."

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 Boxes = Annotated[list[str], typer.Argument(help="Box numbers and ranges, such as 1-4 9.")]
 Photos = Annotated[list[str], typer.Argument(help="Photo ids and ranges, such as 12 20-31.")]
 On = Annotated[str | None, typer.Option(metavar="DATE", help="A date, such as 2027-03-25.")]
-Why = Annotated[str, typer.Option("--why", "--reason", help="The reason, for the history.")]
+Why = Annotated[str, typer.Option("--why", "--reason", help="The reason. Releases may quote it.")]
 Who = Annotated[
     str | None,
     typer.Option("--who", envvar="RIG_OPERATOR", help="Your name. Default: your login name."),

@@ -38,7 +38,7 @@ def audit(
             write_sheet(study, report, pictures)
     for line in report.unread:
         warn(line)
-    finish(report, "\n\n".join(filter(None, _paragraphs(report))), attention=bool(report.boxes))
+    finish(report, "\n\n".join(filter(None, _paragraphs(report))), attention=report.needs_attention)
 
 
 def _paragraphs(report: "AuditReport") -> Iterator[str]:

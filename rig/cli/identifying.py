@@ -237,9 +237,12 @@ def _draw(result: "Score", path: Path | None) -> None:
 
 def _report(results: Mapping[str, "Score"]) -> str:
     """Per-class figures of the first result, then the results side by side."""
+    from rig.species.scoring import NO_ANSWER
+
     classes = [
         (c.species, f"{c.precision:.3f}", f"{c.recall:.3f}", f"{c.f1:.3f}", c.support)
         for c in next(iter(results.values())).classes
+        if c.species != NO_ANSWER
     ]
     totals = [
         (

@@ -58,7 +58,7 @@ def export(
     ] = False,
     omit_unsettled: Annotated[
         bool,
-        typer.Option("--omit-unsettled", help="Knowingly leave out unfiled and rejected photos."),
+        typer.Option("--omit-unsettled", help="Knowingly leave out what waits in Review."),
     ] = False,
     private: Annotated[
         bool,

@@ -206,7 +206,7 @@ class ScheduleSettings(Section):
 
 
 class DriftSettings(Section):
-    """How far a photo may differ from earlier sessions before the station warns."""
+    """How far a photo may differ from earlier ones before the station warns."""
 
     scale_percent: float = setting(2.0, "Change in the box's apparent size.", gt=0, le=50)
     brightness_stops: float = setting(0.5, "Change in the rim's brightness.", gt=0, le=5)

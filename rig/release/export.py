@@ -12,7 +12,7 @@ from rig.base.text import count, name_photos
 from rig.release.archives import zip_parts
 from rig.release.checksums import CHECKSUM_FILE, Checksums, checksum_lines
 from rig.release.contents import Contents
-from rig.release.frozen import all_frozen, check_version_name, find_frozen, freeze
+from rig.release.frozen import all_frozen, check_follows, check_version_name, find_frozen, freeze
 from rig.release.gathering import gather
 from rig.release.options import FIELD_PART, Options, Part
 from rig.release.pictures import bytes_needed
@@ -47,7 +47,7 @@ class Exported:
 
     @property
     def warnings(self) -> tuple[str, ...]:
-        doubts = f"Review has unconfirmed retakes, which went out: {name_photos(self.doubted)}."
+        doubts = f"Not confirmed in Review, so perhaps of another box: {name_photos(self.doubted)}."
         return (*(f"Omitted: {line}" for line in self.omitted), *[doubts] * bool(self.doubted))
 
 
@@ -114,8 +114,9 @@ def _contents(
             return frozen
         earlier = all_frozen(study, db)
         if version is not None:
+            check_follows(version, [each.manifest.version or "" for each in earlier])
             options = _citable(options, earlier)
-        state = read_state(study, db, options)
+        state = read_state(study, db, options, freezing=version is not None)
     if Part.FULLIMAGES in options.parts:  # before minutes of measuring; the crops are added after
         check_space(destination, sum(photo.size_bytes for photo in state.photos) + SPARE_BYTES)
     return gather(study, state, options, version, earlier, spool, progress), None

@@ -3,6 +3,7 @@
 import gzip
 import re
 import shutil
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -37,6 +38,30 @@ def check_version_name(version: str) -> str:
             f'"{version}" cannot name a version. Use letters, digits and dots, as in 1.0.'
         )
     return version
+
+
+def check_follows(version: str, earlier: Sequence[str]) -> None:
+    """A slip in naming an old version must not freeze a new one, which nothing can take back."""
+    if (numbers := _numbers(version)) is None:
+        same = [name for name in earlier if name.casefold() == version.casefold()]
+    else:
+        same = [name for name in earlier if _numbers(name) == numbers]
+        if earlier and not same and numbers < (_numbers(earlier[-1]) or []):
+            raise BadInput(f"Version {version} cannot follow {earlier[-1]}. Give a higher number.")
+    if same:
+        raise BadInput(
+            f'Version {same[0]} is frozen already. Write it "{same[0]}", or name a new one.'
+        )
+
+
+def _numbers(version: str) -> list[int] | None:
+    """The same for 1, 1.0 and v1.0.0."""
+    if not re.fullmatch(r"[vV]?\d+([._-]\d+)*", version):
+        return None
+    numbers = [int(digits) for digits in re.findall(r"\d+", version)]
+    while numbers and not numbers[-1]:
+        numbers.pop()
+    return numbers
 
 
 def list_versions(study: Study) -> list[Version]:

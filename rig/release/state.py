@@ -43,11 +43,17 @@ class StudyState:
     doubted: list[int]
 
 
-def read_state(study: Study, db: Session, options: Options) -> StudyState:
+def read_state(study: Study, db: Session, options: Options, *, freezing: bool) -> StudyState:
     snapshot = take_snapshot(study, db, options.boxes)
     photos = [p for box in snapshot.boxes for p in box.photos if options.covers(p.session)]
     queue = _covered(waiting_for_review(db), options)
-    omitted = unsettled(queue, options)
+    omitted, doubted = unsettled(queue, options), _doubted(queue, photos)
+    if freezing or options.omit_unsettled:  # a draft may show them, but a version is for good
+        omitted += (
+            f"Photo {photo.id} of {photo.session} is not confirmed to show box {photo.box}."
+            for photo in doubted.values()
+        )
+        photos, doubted = [photo for photo in photos if photo.id not in doubted], {}
     if omitted and not options.omit_unsettled:
         more = len(omitted) - MOST_UNSETTLED_SHOWN
         raise Unsettled(
@@ -56,7 +62,7 @@ def read_state(study: Study, db: Session, options: Options) -> StudyState:
                     "These would be missing from the release:",
                     *(f"  {line}" for line in omitted[:MOST_UNSETTLED_SHOWN]),
                     *[f"  and {more} more."] * (more > 0),
-                    "Settle them in Review, or with `rig file`, `rig accept` or `rig exclude`. "
+                    "Settle them in Review, or with `rig file`, `accept`, `confirm` or `exclude`. "
                     "To leave them out knowingly, add --omit-unsettled.",
                 ]
             )
@@ -78,8 +84,14 @@ def read_state(study: Study, db: Session, options: Options) -> StudyState:
             note for note in notes_in(db) if options.private and options.covers(note.day, note.box)
         ],
         omitted=omitted,
-        doubted=[item.capture.id for item in queue if item.doubt is Doubt.RETAKE],
+        doubted=list(doubted),
     )
+
+
+def _doubted(queue: list[ReviewItem], photos: list[CaptureView]) -> dict[int, CaptureView]:
+    """The accepted photo of each box and day that has a doubtful retake."""
+    slots = {(i.capture.box, i.capture.session) for i in queue if i.doubt is Doubt.RETAKE}
+    return {photo.id: photo for photo in photos if (photo.box, photo.session) in slots}
 
 
 def _covered(queue: list[ReviewItem], options: Options) -> list[ReviewItem]:

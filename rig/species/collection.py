@@ -100,6 +100,8 @@ def _read_folder(folder: Path, view: View) -> list[Picture]:
     if part == folder and (folder / "Fullimages").is_dir():
         raise BadInput(f"{folder} holds whole trays only. Export it with the crops of its plants.")
     if release_around(folder):
+        if part == folder and (zipped := next(folder.glob("*egmented.zip"), None)):
+            raise BadInput(f"The crops are in {zipped}. Unpack it where it lies.")
         crops = read_release(folder)
         released = [Picture(part / c.file, c.file, view, c.species, folds=c.folds) for c in crops]
         return _all_present(released, part)

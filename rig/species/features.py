@@ -62,7 +62,7 @@ def describe(rgb: Rgb, mask: Mask | None = None, view: View = View.CROP) -> Feat
     height, width = rgb.shape[:2]
     side = CROP_SIDE_PX if view is View.CROP else OTHER_SIDE_PX
     if max(height, width) < SMALLEST_SIDE_PX:
-        raise Unusable(f"It is only {width} × {height} pixels. Use {SMALLEST_SIDE_PX} or more.")
+        raise Unusable(f"It is under {SMALLEST_SIDE_PX} pixels across. Use a larger picture.")
     rgb = _scaled(rgb, side)
     mask = _subject(rgb, view) if mask is None else _scaled(mask * np.uint8(255), side) > 100
     if mask.sum() < FEWEST_PLANT_PX:

@@ -52,7 +52,7 @@ def unusable_notes(pictures: list[Picture], described: Described) -> list[str]:
         else:
             usable.add(picture.species)
     notes = [
-        f"{count(len(files), 'picture')} left out ({some_of(files)}). {why}"
+        f"{count(len(files), 'picture')} cannot be used ({some_of(files)}). {why}"
         for why, files in names.items()
     ]
     if lost := sorted({picture.species for picture in pictures} - usable):

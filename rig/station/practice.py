@@ -9,7 +9,7 @@ from enum import StrEnum
 from rig.base.errors import BadInput, NotFound
 from rig.protocol.state import State
 from rig.simulator.process import Simulator
-from rig.simulator.scene import Scene, Tray
+from rig.simulator.scene import Scene, Target, Tray
 from rig.study.agenda import BoxStatus, Task, read_agenda
 from rig.study.captures import CaptureView
 from rig.study.folder import Study
@@ -31,6 +31,7 @@ class Mishap(StrEnum):
     SECOND_LABEL = "second_label"
     OTHER_STUDY = "other_study"
     CAMERA_BUMPED = "camera_bumped"
+    SCALE_TARGET = "scale_target"  # no mishap, but it too lasts for one photo
 
 
 def scene_of(
@@ -52,6 +53,7 @@ def scene_of(
             scene, tray=replace(tray, study_code=str(1000 + (int(code) + 1) % 9000))
         ),
         Mishap.CAMERA_BUMPED: replace(scene, scale=1.05),
+        Mishap.SCALE_TARGET: replace(scene, target=Target()),
     }
     return spoiled[mishap]
 

@@ -11,9 +11,11 @@ from rig.base.dates import PLAUSIBLE_YEARS
 from rig.base.errors import BadInput
 from rig.protocol.state import State
 from rig.study.captures import CaptureView, views
-from rig.study.corrections.history import Author, Entry, correcting
+from rig.study.corrections.history import Author, Correction, Entry, correcting
 from rig.study.folder import Study
 from rig.study.models import Calibration, Capture
+
+RIM_TOLERANCE = 0.025  # the rim is 1 % nearer than the soil, and boxes vary
 
 
 class ScaleSource(StrEnum):
@@ -58,9 +60,32 @@ def scale_of(capture: CaptureView, calibrations: Sequence[Calibration]) -> Scale
     for each in calibrations:
         in_range = each.first_day <= capture.session <= (each.last_day or date.max)
         if in_range and capture.focal_length_mm in (None, each.focal_length_mm):
-            size = max(capture.width_px, capture.height_px) / each.long_side_px
-            return Scale(each.px_per_mm * size, ScaleSource.CALIBRATED, each.id)
+            if _camera_moved(capture, each):
+                break
+            return Scale(_px_per_mm(capture, each), ScaleSource.CALIBRATED, each.id)
     return Scale(capture.px_per_mm, ScaleSource.NOMINAL)
+
+
+def end_outdated_calibrations(correction: Correction, baseline_id: int) -> None:
+    """Photos after a new baseline carry no warning of drift, so nothing else would end them."""
+    (photo,) = views(correction.db, Capture.id == baseline_id)
+    for each in all_calibrations(correction.db):
+        in_range = each.first_day <= photo.session <= (each.last_day or date.max)
+        if in_range and _camera_moved(photo, each):
+            correction.update(each, last_day=photo.session - timedelta(1))
+            correction.summary += f" That ends calibration {each.id}. Calibrate again."
+
+
+def _px_per_mm(capture: CaptureView, calibration: Calibration) -> float:
+    long_side_px = max(capture.width_px or 0, capture.height_px or 0)
+    return calibration.px_per_mm * (long_side_px / calibration.long_side_px)
+
+
+def _camera_moved(capture: CaptureView, calibration: Calibration) -> bool:
+    """The box has changed its apparent size, and this calibration is not of the new one."""
+    if not (capture.rim_px_per_mm and any(p.code == "scale_drift" for p in capture.problems)):
+        return False
+    return abs(capture.rim_px_per_mm / _px_per_mm(capture, calibration) - 1) > RIM_TOLERANCE
 
 
 def add_calibration(study: Study, author: Author, calibration: Calibration) -> Entry:

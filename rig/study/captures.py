@@ -34,6 +34,7 @@ class CaptureView:
     operator: str
     overridden: bool
     chosen: bool
+    doubted: bool
     original_name: str
     width_px: int | None
     height_px: int | None
@@ -46,6 +47,7 @@ class CaptureView:
     serial: str | None
     lens: str | None
     px_per_mm: float | None
+    rim_px_per_mm: float | None
     protocol_id: int
     software_version: str
 

@@ -142,7 +142,7 @@ class Capture(SQLModel, table=True):
     excluded: bool = False
     overridden: bool = False
     chosen: bool = False
-    doubted: bool = False  # a retake after other boxes, until a person has looked
+    doubted: bool = False  # it may not show the same box as the photo that it replaces
     baseline: bool = False
     state: State = Field(sa_type=by_value(State), index=True)
 

@@ -1,6 +1,7 @@
 """Comparing a plan with the study's boxes, and applying it whole."""
 
-from collections import defaultdict
+import difflib
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -18,6 +19,7 @@ from rig.study.models import Box, Capture, Note
 
 SPECIES_FIELDS = ("species", *NAME_COLUMNS)
 PLAN_FIELDS = (*SPECIES_FIELDS, "sown_on", "emerged_on", "extra")
+MOST_SPELT_CHECKED = 200  # species, since each is compared with all the others
 
 
 @dataclass(frozen=True)
@@ -27,12 +29,21 @@ class BoxChange:
     before: Any
     after: Any
 
+    @property
+    def in_words(self) -> str:
+        before, after = (
+            ", ".join(map(" = ".join, value.items())) if isinstance(value, dict) else value
+            for value in (self.before, self.after)
+        )
+        return f"{self.field.removesuffix('_on')}: {before or '(none)'} → {after or '(none)'}"
+
 
 @dataclass
 class PlanChanges:
     added: dict[int, str] = field(default_factory=dict)  # box and species
     removed: dict[int, str] = field(default_factory=dict)
     changed: list[BoxChange] = field(default_factory=list)
+    cautions: dict[int, str] = field(default_factory=dict)  # by box
 
     @property
     def any(self) -> bool:
@@ -41,13 +52,14 @@ class PlanChanges:
     def lines(self) -> list[tuple[str, str, str]]:
         """Verb, boxes and what, with boxes that change alike on one line."""
         alike: dict[tuple[str, str], list[int]] = defaultdict(list)
-        for verb, boxes in (("add", self.added), ("remove", self.removed)):
-            for number, species in boxes.items():
-                alike[verb, species].append(number)
+        listed = ("check", self.cautions), ("add", self.added), ("remove", self.removed)
+        for verb, boxes in listed:
+            for number, what in boxes.items():
+                alike[verb, what].append(number)
+        renamed = {change.box for change in self.changed if change.field == "species"}
         for change in self.changed:
-            name = change.field.removesuffix("_on")
-            what = f"{name}: {change.before or '(none)'} → {change.after or '(none)'}"
-            alike["change", what].append(change.box)
+            if not (change.box in renamed and change.field in NAME_COLUMNS):
+                alike["change", change.in_words].append(change.box)
         return [(verb, spans(boxes), what) for (verb, what), boxes in alike.items()]
 
     def summary(self) -> str:
@@ -129,8 +141,8 @@ def check_dates(box: Box) -> None:
     for (earlier, first), (later, second) in pairwise(dated):
         if second < first:
             raise BadInput(
-                f"Box {box.number} cannot have {later} on {second}: it is marked {earlier} "
-                f"on {first}. Correct that date first."
+                f"Box {box.number} cannot be {earlier} on {first} and {later} on {second}. "
+                "Give another day, or correct the other date first."
             )
 
 
@@ -153,6 +165,11 @@ def _compare(
             changes.added[number] = row.species
     if not merge:
         changes.removed = {n: box.species for n, box in current.items() if n not in rows}
+    changes.cautions = _misspelt(rows, current) | {
+        number: "is removed, though it is marked sown or emerged"
+        for number in changes.removed
+        if current[number].sown_on or current[number].emerged_on
+    }
     in_use = {*db.exec(select(Capture.box).distinct()), *db.exec(select(Note.box).distinct())}
     if stuck := [number for number in changes.removed if number in in_use]:
         raise BadInput(
@@ -160,3 +177,15 @@ def _compare(
             "Add them to the file, or keep the boxes that it leaves out (--merge)."
         )
     return changes, rows
+
+
+def _misspelt(rows: Mapping[int, Box], current: Mapping[int, Box]) -> dict[int, str]:
+    """Boxes of a new species whose name is all but that of a known or commoner one."""
+    names = {key: known["species"] for key, known in known_species(current).items()}
+    likely = {}
+    for species, _ in Counter(row.species for row in rows.values()).most_common(MOST_SPELT_CHECKED):
+        if (key := species_key(species)) not in names:
+            if close := difflib.get_close_matches(key, names, n=1, cutoff=0.9):
+                likely[species] = f'"{species}" is a new species, but much like "{names[close[0]]}"'
+            names[key] = species
+    return {number: likely[row.species] for number, row in rows.items() if row.species in likely}

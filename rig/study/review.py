@@ -1,6 +1,8 @@
 """The photos that wait for a person."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import timedelta
 from enum import StrEnum
 
 from sqlalchemy import ColumnElement
@@ -8,15 +10,17 @@ from sqlalchemy.orm import aliased
 from sqlmodel import Session, and_, col, func, select
 
 from rig.protocol.state import State
-from rig.study.captures import CaptureView, views
+from rig.study.captures import CaptureView, view_captures, views
 from rig.study.folder import Study
 from rig.study.models import Capture
+
+RETAKE_WITHIN = timedelta(minutes=5)
 
 
 class Doubt(StrEnum):
     UNFILED = "unfiled"
     REJECTED = "rejected"  # and not retaken
-    RETAKE = "retake"  # other boxes came between, so two boxes may wear one number
+    RETAKE = "retake"  # other boxes came between, or a person filed it over a good photo
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,17 @@ class ReviewItem:
 def review_queue(study: Study) -> list[ReviewItem]:
     with study.read() as db:
         return waiting_for_review(db)
+
+
+def likely_retakes(study: Study, items: Iterable[ReviewItem]) -> dict[int, CaptureView]:
+    """By unfiled photo: the accepted one that came right after it, as a retake would."""
+    unfiled = {item.capture.id: item.capture for item in items if item.doubt is Doubt.UNFILED}
+    return {
+        after.id - 1: after
+        for after in view_captures(study, [capture_id + 1 for capture_id in unfiled])
+        if after.state is State.ACCEPTED
+        and timedelta() <= after.taken_at - unfiled[after.id - 1].taken_at <= RETAKE_WITHIN
+    }
 
 
 def waiting_for_review(db: Session) -> list[ReviewItem]:

@@ -43,4 +43,4 @@ def audit(study: Study, progress: JobProgress) -> Report:
     from rig.analysis.audit import audit_study
 
     report = audit_study(study, lambda step: partial(progress, doing=step))
-    return Report(report.summary, attention=bool(report.boxes) or not report.judged)
+    return Report(report.summary, attention=report.needs_attention)

@@ -106,7 +106,7 @@ def test_the_command_fails_on_a_suspect_and_draws_it(audited, tmp_path):
 
 def test_a_study_without_photos_and_a_second_audit_at_once(tmp_path):
     with make_study(tmp_path / "empty") as study:
-        report = rig_json("-C", study.root, "audit")
+        report = rig_json("-C", study.root, "audit", code=1)
         assert (report["judged"], report["unjudged"][0]["reason"]) == ([], NO_PHOTO)
         rig("-C", study.root, "audit", "--pictures", tmp_path / "rig.toml", code=2)
         with exclusively(study.root, "audit"), pytest.raises(RigError, match="Another audit"):

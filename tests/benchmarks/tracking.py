@@ -1,7 +1,6 @@
 """Scale, area and identity on simulated three-week studies at full size, through real intake.
 
 python -m tests.benchmarks.tracking [--seed N] [--species NAME ...] [--photos FOLDER] [--slips]
-python -m tests.benchmarks.tracking --many    the time of a second run, on 450 small photos
 """
 
 import argparse
@@ -21,7 +20,6 @@ from rig.simulator.scene import Scene, Target, Tray
 from rig.study.corrections.history import Author
 from rig.study.creation import create_study
 from tests.analysis.series import Moment, Score, photo_of, score, take_in
-from tests.kit import make_study, rig
 
 DAYS = (0, 2, 4, 7, 9, 11, 14, 16, 18, 21)
 FIRST_AGE_DAYS = 2
@@ -61,20 +59,6 @@ def report(name: str, found: Score) -> None:
     )
 
 
-def time_many(seed: int) -> None:
-    with tempfile.TemporaryDirectory() as folder, make_study(Path(folder, "study")) as study:
-        wanted = [m for box in aarhus_plan()[:45] for m in series(box.number, box.species, seed, 1)]
-        take_in(study, wanted, Path(folder, "photos"))
-        for name, command in (
-            ("first run", "measure"),
-            ("second run", "measure"),
-            ("start-up alone", "measure --box 56"),
-        ):
-            start = cpu_s()
-            rows = rig("-C", study.root, "--json", *command.split()).stdout.count('"capture"')
-            print(f"{name}: {rows} rows of {len(wanted)} photos in {cpu_s() - start:.2f} s of CPU")
-
-
 def main() -> None:
     plan = aarhus_plan()
     boxes = {box.species: box.number for box in plan}
@@ -83,11 +67,7 @@ def main() -> None:
     parser.add_argument("--species", nargs="+", choices=boxes, default=list(boxes))
     parser.add_argument("--photos", type=Path, help="keep the rendered photos here")
     parser.add_argument("--slips", action="store_true", help="list every miss")
-    parser.add_argument("--many", action="store_true")
     options = parser.parse_args()
-    if options.many:
-        time_many(options.seed)
-        return
     seed, settings = options.seed, Settings()
     scale = float(np.random.default_rng(seed).uniform(1.02, 1.06))
     with (

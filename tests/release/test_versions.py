@@ -10,12 +10,18 @@ from hypothesis import strategies as st
 from rig.base.errors import BadInput, RigError
 from rig.release import datasheet
 from rig.release.export import export_study
+from rig.release.frozen import list_versions
 from rig.release.ledger import Ledger, Seen
 from rig.release.options import Options
 from rig.release.verifying import verify_release
 from rig.study.corrections.boxes import exchange_species
 from rig.study.corrections.history import Author, list_history, undo
-from rig.study.corrections.photos import exclude_photos, restore_photos
+from rig.study.corrections.photos import (
+    confirm_retakes,
+    exclude_photos,
+    file_photos,
+    restore_photos,
+)
 from rig.study.safety.backup import back_up
 from rig.study.safety.repair import repair
 from tests.kit import rig, rig_json
@@ -162,3 +168,31 @@ def test_folds_are_level_and_no_plant_or_box_crosses_its_own(boxes):
     for counts, size in ((folds, 10), (box_folds, 4)):
         for dealt in counts.values():
             assert max(dealt.values()) - min(dealt[fold] for fold in range(size)) <= 1
+
+
+def test_a_slip_in_a_versions_name_freezes_nothing(grown, tmp_path):
+    trays = {"parts": ["fullimages"]}
+    for version in ("1.0", "1.2"):
+        export_study(grown, tmp_path / version, cited(**trays), version=version)
+    for slip in ("v1.0", "1", "1.2.0", "0.9", "1.1"):
+        with pytest.raises(BadInput, match=r"frozen already|cannot follow 1\.2"):
+            export_study(grown, tmp_path / "slip", version=slip)
+    for version in ("1.10", "final"):
+        export_study(grown, tmp_path / version, cited(**trays), version=version)
+    assert [each.version for each in list_versions(grown)] == ["1.0", "1.2", "1.10", "final"]
+
+
+def test_a_photo_that_may_show_another_box_is_never_frozen(grown, tmp_path):
+    def images(name, version, **options):
+        done = export_study(
+            grown, tmp_path / name, cited(parts=["fullimages"], **options), version=version
+        )
+        return {int(row["image_id"]) for row in rows(done.path, "images")}, done.doubted
+
+    file_photos(grown, ME, [2], 21)  # over photo 1
+    assert images("draft", None) == ({2, 3, 4, 5, 6, 7, 8}, [2])
+    with pytest.raises(RigError, match=r"Photo 2 of .* is not confirmed to show box 21"):
+        images("refused", "1.0")
+    assert images("1.0", "1.0", omit_unsettled=True) == ({3, 4, 5, 6, 7, 8}, [])
+    confirm_retakes(grown, ME, [2])
+    assert images("1.1", "1.1") == ({2, 3, 4, 5, 6, 7, 8}, [])

@@ -76,7 +76,7 @@ def test_odd_pictures_work_or_say_why_not(model, tmp_path):
     (tmp_path / "g-cut.png").write_bytes((tmp_path / "a-rgba.png").read_bytes()[:900])
     answers = rig("identify", tmp_path, "--model", model, code=1)
     assert [answer["ranking"][0]["species"] for answer in answers[:3]] == ["Charlock"] * 3
-    reasons = ["grey", "only 7 × 7", "No green plant", "not a whole"]
+    reasons = ["grey", "under 16 pixels", "No green plant", "not a whole"]
     for answer, reason in zip(answers[3:], reasons, strict=True):
         assert answer["ranking"] == []
         assert reason in answer["problems"][0].split(": ", 1)[1]
@@ -100,7 +100,7 @@ def test_a_small_class_is_named_and_a_plantless_picture_counts_as_wrong(tmp_path
     before = sorted(tmp_path.rglob("*"))
     result = rig("benchmark", tmp_path, "--method", "retrieval")
     assert result["accuracy"] == result["inverse_rank"] == pytest.approx(6 / 7)
-    assert "1 picture left out (Cleavers/bare.png)" in result["warnings"][0]
+    assert "1 picture cannot be used (Cleavers/bare.png)" in result["warnings"][0]
     assert "Too few images to be in all 7 folds: Charlock (2)" in result["warnings"][1]
     assert sorted(tmp_path.rglob("*")) == before
 

@@ -218,3 +218,23 @@ def test_a_lost_station_is_loud_until_it_is_back(page, study):
         sees(page, "Ready")
         second.shoot(1, press=space(page))
         sees(page, "Accepted")
+
+
+def test_a_warning_looks_and_sounds_unlike_a_clean_verdict(station, site):
+    station.mouse.click(1, 1)  # lets the browser sound
+    for box, mishap in ((51, None), (52, Mishap.CAMERA_BUMPED)):
+        site.shoot(box, mishap)
+        sees(station, "Accepted", str(box))
+        expect(station.locator("#advice .warning")).to_have_count(int(bool(mishap)))
+    assert station.evaluate("tones.slice(-3)") == [784, 1175, 392]
+
+
+def test_a_mistyped_number_is_questioned_at_once(station, site):
+    for box, mishap, verdict in ((53, None, "Accepted"), (54, Mishap.LABELS_LOST, "Which box?")):
+        site.shoot(box, mishap)
+        sees(station, verdict)
+    click(station, "Type the box number")
+    answer(station, {"Box number": 53})
+    sees(station, "Same box?")
+    click(station, "Undo")
+    sees(station, "Which box?")

@@ -165,7 +165,7 @@ def lose_a_label(she):
 
 
 def bump_the_camera(she):
-    she.photographs(1, Mishap.CAMERA_BUMPED, "larger than in earlier sessions")
+    she.photographs(1, Mishap.CAMERA_BUMPED, "larger than in earlier photos")
     click(she.page, "Make this the baseline")
     answer(she.page)
     is_told(she.page, "the baseline")

@@ -101,6 +101,14 @@ class Correction:
             if capture.state is State.SUPERSEDED and before is not State.SUPERSEDED
         ]
 
+    def displaced(self) -> list[Capture]:
+        """Those of them that were a box's accepted photo."""
+        return [
+            capture
+            for capture, before in self._states_before.values()
+            if (before, capture.state) == (State.ACCEPTED, State.SUPERSEDED)
+        ]
+
     def _unsettle(self, row: SQLModel) -> None:
         if isinstance(row, Capture):
             self._unsettled.add((row.box, row.session))

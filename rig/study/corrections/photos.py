@@ -1,32 +1,35 @@
 """Corrections to photos. They touch only the database, never an original."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date, datetime
 
-from sqlmodel import select
+from sqlmodel import Session, col, select
 
 from rig.base.errors import BadInput
-from rig.base.text import name_photos
+from rig.base.text import name_boxes, name_photos
 from rig.protocol.filing import FiledBy
 from rig.protocol.state import State
 from rig.protocol.verdict import own_state
+from rig.study.calibrations import end_outdated_calibrations
 from rig.study.corrections.history import Author, Correction, Entry, correcting
 from rig.study.dating import check_plausible
 from rig.study.folder import Study
 from rig.study.lookup import get_box, get_capture
-from rig.study.models import Capture, DatedBy
+from rig.study.models import Box, Capture, DatedBy
 from rig.study.sessions import session_for
 from rig.study.settle import photos_of
 
 
 def file_photos(study: Study, author: Author, ids: Sequence[int], box: int) -> Entry | None:
     with correcting(study, author, "file") as correction:
-        get_box(correction.db, box)
-        captures = _captures(correction, ids)
-        _hand_on_doubts(correction, [capture for capture in captures if capture.box != box])
-        for capture in captures:
+        target, captures = get_box(correction.db, box), _captures(correction, ids)
+        moving = [capture for capture in captures if capture.box != box]
+        cautions = list(_cautions(correction.db, moving, target))
+        _hand_on_doubts(correction, moving)
+        for capture in moving:
             _move(correction, capture, box)
-        correction.summary = f"Filed {name_photos(ids)} under box {box}."
+        cautions += _doubt_clashes(correction)
+        correction.summary = " ".join([f"Filed {name_photos(ids)} under box {box}.", *cautions])
     return correction.entry
 
 
@@ -55,14 +58,11 @@ def refile_box(
         get_box(db, to_box)
         if not moving:
             raise BadInput(f"Box {box} has no photos between those dates. Check the dates.")
-        moved = {capture.id for capture, _ in moving}
         for capture, target in moving:
-            for rival in photos_of(db, target, capture.session):
-                if rival.id not in moved and rival.state is capture.state is State.ACCEPTED:
-                    correction.update(capture, doubted=True, replaces_id=rival.id)
             _move(correction, capture, target)
+        moved = name_photos([capture.id for capture, _ in moving])
         way = f"between boxes {box} and {to_box}" if both_ways else f"from box {box} to {to_box}"
-        correction.summary = f"Refiled {name_photos(moved)} {way}."
+        correction.summary = " ".join([f"Refiled {moved} {way}.", *_doubt_clashes(correction)])
     return correction.entry
 
 
@@ -149,6 +149,7 @@ def set_baseline(study: Study, author: Author, capture_id: int) -> Entry | None:
             raise BadInput(f"Photo {capture_id} is {capture.state}. Use an accepted photo.")
         correction.update(capture, baseline=True)
         correction.summary = f"Made photo {capture_id} the baseline for scale and brightness."
+        end_outdated_calibrations(correction, capture.id)
     return correction.entry
 
 
@@ -159,8 +160,34 @@ def _captures(correction: Correction, ids: Sequence[int]) -> list[Capture]:
 
 
 def _move(correction: Correction, capture: Capture, box: int) -> None:
-    if capture.box != box:
-        correction.update(capture, box=box, filed_by=FiledBy.PERSON, chosen=False)
+    correction.update(capture, box=box, filed_by=FiledBy.PERSON, chosen=False)
+
+
+def _cautions(db: Session, moving: Sequence[Capture], target: Box) -> Iterator[str]:
+    """What makes a typed number look like a slip."""
+    by_label = (FiledBy.CODED_LABEL, FiledBy.BARE_LABEL)
+    if read := [capture.box for capture in moving if capture.box and capture.filed_by in by_label]:
+        yield f"The labels were read as {name_boxes(read)}."
+    if target.ending and any(c.session > (target.ended_on or date.max) for c in moving):
+        yield f"That box had ended by then, as {target.ending.replace('_', ' ')}."
+    elif not (target.sown_on or target.emerged_on or target.started_on) and _any_sown(db):
+        yield "That box is not marked sown."
+
+
+def _any_sown(db: Session) -> bool:
+    return bool(db.exec(select(Box.number).where(col(Box.sown_on).is_not(None)).limit(1)).first())
+
+
+def _doubt_clashes(correction: Correction) -> list[str]:
+    """Where two good photos now claim one box and day, one may show another box."""
+    correction.settle()
+    winners = []
+    for loser in correction.displaced():
+        rivals = photos_of(correction.db, loser.box, loser.session)
+        winners.append(winner := next(c for c in rivals if c.state is State.ACCEPTED))
+        correction.update(winner, doubted=True, replaces_id=loser.id)
+    doubted = name_photos([winner.id for winner in winners])
+    return [f"Two good photos now share a box and day: see {doubted} in Review."] * bool(winners)
 
 
 def _hand_on_doubts(correction: Correction, leaving: Sequence[Capture]) -> None:

@@ -9,7 +9,7 @@ from sqlmodel import Session, col, func, select
 from rig.protocol.problems import Problem, warns
 from rig.protocol.settings import DriftSettings
 from rig.protocol.state import State
-from rig.study.models import Capture, DaySession, HistoryEntry
+from rig.study.models import Capture, HistoryEntry
 
 REFERENCE_PHOTOS = 30
 GAMMA = 2.2
@@ -24,7 +24,7 @@ def drift_problems(db: Session, capture: Capture, limits: DriftSettings) -> Iter
             yield warns(
                 "scale_drift",
                 f"The box looks {abs(percent):.1f} % {'larger' if percent > 0 else 'smaller'} than "
-                "in earlier sessions. Check the camera's height, or make this the new baseline.",
+                "in earlier photos. Check the camera's height, or make this the new baseline.",
             )
     if capture.white_level and levels:
         stops = GAMMA * math.log2(capture.white_level / median(levels))
@@ -32,27 +32,27 @@ def drift_problems(db: Session, capture: Capture, limits: DriftSettings) -> Iter
             yield warns(
                 "brightness_drift",
                 f"The photo is {abs(stops):.1f} stops {'brighter' if stops > 0 else 'darker'} than "
-                "in earlier sessions. Check flash and diffuser, or make this the new baseline.",
+                "in earlier photos. Check flash and diffuser, or make this the new baseline.",
             )
 
 
 def _reference(db: Session, capture: Capture) -> tuple[list[float], list[float]]:
     """The first photos since the baseline, not the latest, so that a slow drift adds up."""
-    # Bounds on taken_at, and likely(), keep SQLite to that index: it then reads only these few.
-    earlier = [
+    over_nominal = col(Capture.rim_px_per_mm) / col(Capture.px_per_mm)
+    query = select(over_nominal, Capture.white_level, Capture.problems)
+    # likely() keeps SQLite to the index on taken_at, so that it reads only these few.
+    earlier = query.where(
         func.likely(col(Capture.state) == State.ACCEPTED),
-        func.likely(col(Capture.session) < capture.session),
         ~col(Capture.overridden),
-        col(Capture.taken_at) < db.get_one(DaySession, capture.session).opened_at,
-    ]
-    query = select(col(Capture.rim_px_per_mm) / col(Capture.px_per_mm), Capture.white_level)
-    rows: list[tuple[float | None, float | None]] = []
+        col(Capture.taken_at) <= capture.taken_at,
+    )
+    rows = []
     if baseline := _baseline(db, capture):
-        rows += db.exec(query.where(Capture.id == baseline.id))
-        earlier.append(col(Capture.taken_at) > baseline.taken_at)
-    first = query.where(*earlier).order_by(col(Capture.taken_at))
-    rows += db.exec(first.limit(REFERENCE_PHOTOS - len(rows)))
-    return [scale for scale, _ in rows if scale], [level for _, level in rows if level]
+        rows.append(db.exec(query.where(Capture.id == baseline.id)).one())
+        earlier = earlier.where(col(Capture.taken_at) > baseline.taken_at)
+    first = db.exec(earlier.order_by(col(Capture.taken_at)).limit(REFERENCE_PHOTOS))
+    rows += [row for row in first if DRIFT_CODES.isdisjoint(problem.code for problem in row[2])]
+    return [scale for scale, _, _ in rows if scale], [level for _, level, _ in rows if level]
 
 
 def _baseline(db: Session, capture: Capture) -> Capture | None:

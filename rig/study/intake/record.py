@@ -24,8 +24,8 @@ from rig.study.settle import latest, photos_of, settle
 
 UNKNOWN_DELAY = rejects(
     "unknown_delay",
-    "This photo did not follow the countdown, so the rig may have been shaking. "
-    "Use the pedal, not the camera's own button.",
+    "This photo came from the camera's own button, or late after a fault, so the rig may have "
+    "been shaking. Press the pedal again.",
 )
 
 
@@ -146,6 +146,6 @@ def _note_retake(db: Session, capture: Capture) -> None:
         capture.doubted = True
         message = (
             f"Box {capture.box} also has photo {replaced.id} today, with other boxes between. "
-            "Check in Review that two boxes do not wear one number."
+            "Two boxes may wear one number: compare the photos, which wait in Review."
         )
         capture.problems.append(warns("retake_after_others", message))

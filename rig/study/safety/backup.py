@@ -179,6 +179,7 @@ def _copy_study(
     write_checked(database, image.as_file())
     write_checked(destination / SETTINGS_FILE, settings)  # last: it is what makes a folder a study
     record.made_at, record.error, record.damaged = started, "", backup.damaged
+    record.same_disk = same_disk
     record.mark, record.settings_sha256 = mark_of(image.rows), settings_sha256(settings)
     if read_all:
         record.read_back_at = started

@@ -37,6 +37,7 @@ class Record:
     settings_sha256: str = ""
     damaged: list[str] = field(default_factory=list)
     error: str = ""
+    same_disk: bool = False
 
 
 _LOG = TypeAdapter(dict[str, Record])
@@ -49,6 +50,7 @@ class BackupStatus:
     made_at: datetime | None  # of the last good backup
     age_s: float | None
     behind: bool  # the study holds something that the backup lacks
+    same_disk: bool  # so one failure could take both
     error: str | None  # why the last try failed
     summary: str
     warnings: list[Problem]
@@ -106,24 +108,27 @@ def last_used_destination(root: Path) -> Path | None:
 def backup_status(study: Study) -> BackupStatus:
     if is_backup(study.root):
         summary = "this folder is a backup"
-        return BackupStatus(None, False, None, None, False, None, summary, [IS_BACKUP])
+        return BackupStatus(None, False, None, None, False, False, None, summary, [IS_BACKUP])
     automatic = automatic_destination(study)
     destination = automatic or last_used_destination(study.root)
     if destination is None:
         summary = "none; set one up with `rig backup DEST --remember`"
-        return BackupStatus(None, False, None, None, True, None, summary, [])
+        return BackupStatus(None, False, None, None, True, False, None, summary, [])
     record = record_of(study, destination)
     behind = record.mark != current_mark(study) or settings_changed(study, record)
     age_s, summary = None, f"none yet, to {destination}"
     if record.made_at:
         age_s = max((study.clock.now() - record.made_at).total_seconds(), 0)
         summary = f"{age_in_words(age_s)}, to {destination}; {'behind' if behind else 'up to date'}"
+    if record.same_disk:
+        summary += "; on the study's own disk, so move it to another"
     return BackupStatus(
         destination=str(destination),
         automatic=automatic is not None,
         made_at=record.made_at,
         age_s=age_s,
         behind=behind,
+        same_disk=record.same_disk,
         error=record.error or None,
         summary=summary if automatic else f"{summary}; made by hand only",
         warnings=[

@@ -27,8 +27,8 @@ from rig.study.safety.soundness import sound_image
 from rig.study.storage_faults import DATABASE_DAMAGED
 
 DESKTOP_LITTER = frozenset({".ds_store", ".directory", "thumbs.db", "desktop.ini"})
-REPAIR = "Run `rig verify --repair`."
-RESTORE = "Run `rig verify --repair --from BACKUP`."
+REPAIR = "Verify and repair (`rig verify --repair`)."
+RESTORE = "Repair takes it from the backup (`rig verify --repair`)."
 BROKEN_RULE = (
     "SELECT box, session, count(*) FROM capture WHERE state = 'accepted' "
     "GROUP BY box, session HAVING count(*) > 1 OR box IS NULL"

@@ -17,7 +17,7 @@ from rig.study.captures import (
     view_captures,
 )
 from rig.study.corrections.notes import list_notes
-from rig.study.review import ReviewItem, review_queue
+from rig.study.review import ReviewItem, likely_retakes, review_queue
 from rig.web.dependencies import TheRig, TheStudy
 from rig.web.downloads import FOR_GOOD
 from rig.web.paging import Page, paged
@@ -80,7 +80,13 @@ def review_page(render: Render, rig: TheRig, page: int = 1) -> Response:
         for item in queue.rows
         if item.capture.replaces_id
     }
-    return render("review.html", queue=queue, everything=everything, replaced=replaced)
+    return render(
+        "review.html",
+        queue=queue,
+        everything=everything,
+        replaced=replaced,
+        next_shots=likely_retakes(rig.study, queue.rows),
+    )
 
 
 @router.get("/api/captures")

@@ -15,7 +15,7 @@ from rig.release.options import LICENCES, Options, Part
 from rig.release.staging import check_destination
 from rig.release.state import unsettled
 from rig.study.corrections.history import Author
-from rig.study.review import review_queue
+from rig.study.review import Doubt, review_queue
 from rig.web import errand_tasks
 from rig.web.dependencies import Body, Boxes, Folder, Signed, TheConsole, TheRig, TheStudy
 from rig.web.downloads import saved_as
@@ -77,6 +77,7 @@ def release_page(render: Render, rig: TheRig) -> Response:
     return render(
         "release.html",
         unsettled=unsettled(rig.read(review_queue), Options()),
+        doubts=[i.capture.id for i in rig.read(review_queue) if i.doubt is Doubt.RETAKE],
         versions=rig.read(list_versions),
         exports=shelf.list_shelf(rig.study),
         licences=LICENCES,

@@ -1,9 +1,10 @@
-// Four sounds that differ in rhythm as well as pitch, so that they carry over a fan.
+// Five sounds that differ in rhythm as well as pitch, so that they carry over a fan.
 
 // Each note: hertz, start and length in seconds.
 const TUNES = {
   countdown: { wave: "sine", notes: [[880, 0, 0.09]] },
   accepted: { wave: "triangle", notes: [[784, 0, 0.11], [1175, 0.12, 0.28]] },
+  warned: { wave: "triangle", notes: [[784, 0, 0.11], [1175, 0.12, 0.2], [392, 0.45, 0.5]] },
   retake: { wave: "square", notes: [[494, 0, 0.13], [494, 0.2, 0.13], [494, 0.4, 0.13]] },
   failed: { wave: "sawtooth", notes: [[262, 0, 0.35], [175, 0.38, 0.7]] },
 };

@@ -39,7 +39,8 @@ function draw() {
   byId("symbol").setAttribute("href", `/static/icons.svg#${view.symbol}`);
   byId("headline").textContent = view.headline;
   byId("species").textContent = view.species ?? "";
-  byId("advice").replaceChildren(...view.advice.map((text) => element("li", text)));
+  const warnings = (view.warnings ?? []).map((text) => element("li", text, { className: "warning" }));
+  byId("advice").replaceChildren(...warnings, ...view.advice.map((text) => element("li", text)));
 }
 
 function showCountdown(seconds) {
@@ -78,7 +79,8 @@ station.addEventListener("status", ({ detail }) => {
   if (status.countdown_s !== null || before?.countdown_s !== null) showCountdown(status.countdown_s);
   showNotices(status);
   if (concluded && status.outcome) {
-    play(status.outcome.result);
+    const { result, problems } = status.outcome;
+    play(result === "accepted" && problems.length ? "warned" : result);
     refresh();
   } else if (before && status.presses > before.presses) {
     play("countdown");

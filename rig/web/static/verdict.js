@@ -49,7 +49,11 @@ function describeOutcome({ capture, problems }) {
       return { ...box, look: "retake", symbol: "cross", headline: "Excluded", advice: ["This photo does not count."] };
     case "superseded":
       return { ...box, look: "accepted", symbol: "check", headline: "Kept", advice: ["Another photo counts for today. Next box."] };
-    default:
-      return { ...box, look: "accepted", symbol: "check", headline: "Accepted", advice: [...having("warns"), "Next box."] };
   }
+  if (capture.doubted && capture.filed_by === "person") {
+    const advice = ["This box had a good photo today already. Check the number, and Undo if it is wrong."];
+    return { ...box, look: "retake", symbol: "label", headline: "Same box?", advice };
+  }
+  const warnings = having("warns");
+  return { ...box, look: "accepted", symbol: "check", headline: "Accepted", warnings, advice: ["Next box."] };
 }

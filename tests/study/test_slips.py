@@ -1,0 +1,113 @@
+"""Slips of a person's hand, which must not pass in silence."""
+
+from dataclasses import replace
+from datetime import timedelta
+
+import pytest
+
+from rig.base.errors import BadInput
+from rig.protocol.plan_file import PlannedBox
+from rig.protocol.state import Step
+from rig.study.calibrations import add_calibration, all_calibrations, scale_of
+from rig.study.captures import list_captures
+from rig.study.corrections.boxes import mark_boxes
+from rig.study.corrections.history import Author, undo
+from rig.study.corrections.photos import confirm_retakes, file_photos, set_baseline
+from rig.study.models import Calibration
+from rig.study.plan import preview_plan
+from rig.study.review import likely_retakes, review_queue
+from tests.kit import add_capture, codes, good_facts
+
+ME = Author("tester", "because")
+
+
+def waiting(study):
+    return [(item.capture.id, item.doubt, item.capture.replaces_id) for item in review_queue(study)]
+
+
+def test_a_typed_number_that_displaces_a_good_photo_goes_to_review(study):
+    good, unfiled = add_capture(study, 1), add_capture(study)
+    assert "see photo 2 in Review" in file_photos(study, ME, [unfiled.id], 1).summary
+    assert waiting(study) == [(unfiled.id, "retake", good.id)]
+    undo(study, ME)
+    assert waiting(study) == [(unfiled.id, "unfiled", None)]
+
+
+def test_a_good_photo_that_loses_its_place_by_being_moved_goes_to_review(study):
+    moved, other = add_capture(study, 1), add_capture(study, 5)
+    assert "labels were read as box 1." in file_photos(study, ME, [moved.id], 5).summary
+    assert waiting(study) == [(other.id, "retake", moved.id)]
+    confirm_retakes(study, ME, [other.id])
+    assert waiting(study) == []
+
+
+def test_a_first_try_is_filed_behind_its_retake_without_a_doubt(study, clock):
+    first, retake = add_capture(study), add_capture(study, 3)
+    add_capture(study)
+    clock.wait(minutes=30)
+    add_capture(study, 4)
+    assert likely_retakes(study, review_queue(study)) == {first.id: retake}
+    assert file_photos(study, ME, [first.id], 3).summary.endswith("left photo 1 superseded.")
+    assert waiting(study) == [(3, "unfiled", None)]
+
+
+def test_a_typed_box_in_which_nothing_grows_is_remarked_on(study):
+    mark_boxes(study, ME, [1, 2], Step.SOWN, study.today() - timedelta(9))
+    mark_boxes(study, ME, [2], Step.LOST, study.today() - timedelta(1))
+    said = [file_photos(study, ME, [add_capture(study).id], box).summary for box in (1, 2, 3)]
+    assert [text.partition(". ")[2] for text in said] == [
+        "",
+        "That box had ended by then, as lost.",
+        "That box is not marked sown.",
+    ]
+
+
+def test_a_calibration_does_not_outlive_a_moved_camera(study, clock):
+    def calibrate(px_per_mm):
+        numbers = dict.fromkeys(
+            ("px_per_mm", "nominal_px_per_mm", "thin_lens_px_per_mm"), px_per_mm
+        )
+        lens = {"long_side_px": 1728, "focal_length_mm": 50, "height_mm": 0, "bar_mm": 200}
+        days = {"first_day": study.today(), "taken_on": study.today()}
+        add_calibration(study, ME, Calibration(photo="", sha256="", **numbers, **lens, **days))
+
+    def sources():
+        with study.read() as db:
+            return [scale_of(c, all_calibrations(db)).source for c in list_captures(study)]
+
+    moved = replace(good_facts().box, rim_px_per_mm=3.73)
+    calibrate(3.52)
+    add_capture(study, 1)
+    clock.wait(days=2)
+    bumped = add_capture(study, 1, box=moved)
+    assert sources() == ["calibrated", "nominal"]
+    assert "Calibrate again" in set_baseline(study, ME, bumped.id).summary
+    assert codes(add_capture(study, 2, box=moved)) == []
+    assert sources() == ["calibrated", "nominal", "nominal"]
+    calibrate(3.70)
+    assert sources() == ["calibrated"] * 3
+
+
+def test_a_camera_that_is_bumped_in_the_first_session_warns_until_it_is_put_back(study):
+    moved = replace(good_facts().box, rim_px_per_mm=3.73)
+    add_capture(study, 1)
+    assert [codes(add_capture(study, n, box=moved)) for n in (2, 3, 4)] == [["scale_drift"]] * 3
+    assert codes(add_capture(study, 5)) == []
+
+
+def test_the_plans_preview_names_what_looks_like_a_slip(study):
+    mark_boxes(study, ME, [5, 6], Step.SOWN)
+    plan = [PlannedBox(1, "Charlok"), PlannedBox(2, "Maize", extra={"Shelf": "top"})]
+    lines = preview_plan(study, plan).lines()
+    assert [line for line in lines if line[0] != "remove"] == [
+        ("check", "1", '"Charlok" is a new species, but much like "Charlock"'),
+        ("check", "5-6", "is removed, though it is marked sown or emerged"),
+        ("change", "1", "species: Maize → Charlok"),
+        ("change", "2", "extra: (none) → Shelf = top"),
+    ]
+
+
+def test_dates_out_of_order_are_both_named(study):
+    mark_boxes(study, ME, [1], Step.EMERGED, study.today() - timedelta(3))
+    with pytest.raises(BadInput, match="be sown on 2026-03-02 and emerged on 2026-02-27"):
+        mark_boxes(study, ME, [1], Step.SOWN)
