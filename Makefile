@@ -41,6 +41,7 @@ docs: .venv/test
 	$(BIN)/python -m tests.docs.generate
 
 bench: .venv/test zbar chromium
+	$(BIN)/python -m compileall -q rig  # as pip does when it installs
 	$(BIN)/python -m tests.benchmarks.verdict
 	$(BIN)/python -m tests.benchmarks.station
 	$(BIN)/python -m tests.benchmarks.commands $(CARDS)

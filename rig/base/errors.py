@@ -1,5 +1,7 @@
 """Expected failures. Each message names the cause and the remedy, and needs no traceback."""
 
+OWN_ERROR = "The console met an error of its own. Report it with the log."
+
 
 class RigError(Exception):
     """Something needs attention before the work can go on (exit code 1)."""

@@ -1,8 +1,11 @@
 """The entry point: gathers the commands, and turns expected failures into exit codes."""
 
+import gc
 import importlib
 import io
+import os
 import sys
+import threading
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import asdict
@@ -14,6 +17,7 @@ from rig.base.errors import BadInput, RigError
 from rig.cli.app import app, shared
 from rig.cli.output import print_json
 
+IMPORTING_S = 1.0
 COMMAND_MODULES = (
     "setup",
     "serving",
@@ -33,7 +37,19 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a file name can hold any bytes
-    sys.exit(run(sys.argv[1:]))
+    _start_quickly()
+    code = run(sys.argv[1:])
+    gc.freeze()  # so that Python does not look through every object on its way out
+    sys.exit(code)
+
+
+def _start_quickly() -> None:
+    """These take a quarter off a short command, which is nearly all importing."""
+    os.environ["PYDANTIC_DISABLE_PLUGINS"] = "1"  # or it reads every installed package's metadata
+    gc.disable()
+    collect_again = threading.Timer(IMPORTING_S, gc.enable)
+    collect_again.daemon = True
+    collect_again.start()
 
 
 def app_for(arguments: Sequence[str] = ()) -> typer.Typer:

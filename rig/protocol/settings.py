@@ -243,13 +243,18 @@ class BackupSettings(Section):
     destination: str = setting("", "A folder on another disk. Empty means no backup.")
 
 
+def _defaults() -> Any:
+    """Unlike a factory, this needs no second validator for the section, which is slow to build."""
+    return Field({}, validate_default=True)
+
+
 class Settings(Section):
-    study: StudySettings = Field(default_factory=StudySettings)
-    camera: CameraSettings = Field(default_factory=CameraSettings)
-    optics: OpticsSettings = Field(default_factory=OpticsSettings)
-    box: BoxSettings = Field(default_factory=BoxSettings)
-    schedule: ScheduleSettings = Field(default_factory=ScheduleSettings)
-    picture: PictureSettings = Field(default_factory=PictureSettings)
-    drift: DriftSettings = Field(default_factory=DriftSettings)
-    analysis: AnalysisSettings = Field(default_factory=AnalysisSettings)
-    backup: BackupSettings = Field(default_factory=BackupSettings)
+    study: StudySettings = _defaults()
+    camera: CameraSettings = _defaults()
+    optics: OpticsSettings = _defaults()
+    box: BoxSettings = _defaults()
+    schedule: ScheduleSettings = _defaults()
+    picture: PictureSettings = _defaults()
+    drift: DriftSettings = _defaults()
+    analysis: AnalysisSettings = _defaults()
+    backup: BackupSettings = _defaults()

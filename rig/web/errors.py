@@ -10,11 +10,10 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from rig.base.errors import BadInput, NotFound, RigError
+from rig.base.errors import OWN_ERROR, BadInput, NotFound, RigError
 from rig.protocol.problems import Fault, Problem
 
 MEDIA_TYPE = "application/problem+json"
-OWN_ERROR = "The console met an error of its own. Report it with the log."
 
 
 class Unavailable(Fault):

@@ -7,9 +7,8 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any, Protocol
 
-from rig.base.errors import NotFound, RigError
+from rig.base.errors import OWN_ERROR, NotFound, RigError
 from rig.base.text import showable
-from rig.web.errors import OWN_ERROR
 
 STOP_WAIT_S = 5.0
 
