@@ -4,11 +4,11 @@ from collections.abc import Callable
 from contextlib import closing
 
 from rig.analysis.computing import follow, new_worker, segment
-from rig.analysis.overview import Overview
 from rig.analysis.overviews import Overviews
 from rig.analysis.snapshot import BoxPhotos, read_snapshot, store_of
 from rig.base.child import Child
 from rig.study.folder import Study
+from rig.study.safety.change_marks import current_mark
 from rig.study.storage_faults import writing_to_disk
 
 
@@ -17,14 +17,15 @@ class Measurer:
 
     def __init__(self, study: Study, overviews: Overviews) -> None:
         self._study, self._overviews, self._store = study, overviews, store_of(study)
-        self._tried: Overview | None = None
+        self._tried: object = None
 
     def catch_up(self, give_way: Callable[[], None]) -> None:
         """`give_way` is called before each step, and may wait or raise."""
         give_way()
-        if (overview := self._overviews.read()) is self._tried:
+        state = current_mark(self._study), self._overviews.read()
+        if state == self._tried:
             return
-        self._tried = overview
+        self._tried = state
         # One child for all boxes, since starting it costs more than measuring a photo.
         with closing(new_worker(self._study.root, self._store, background=True)) as worker:
             for box in self._overviews.unmeasured_boxes():

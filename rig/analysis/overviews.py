@@ -24,7 +24,6 @@ class Overviews:
         self._summaries: dict[int, BoxSummary] = {}
 
     def read(self) -> Overview:
-        """The same object, for as long as nothing in it can have changed."""
         with self._lock:
             study = self._study
             stamps, general = store_of(study).stamps(), (study.settings, study.today())

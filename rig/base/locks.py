@@ -1,27 +1,39 @@
-"""Locks that end with their holder, and need no file of their own."""
+"""Locks that end with their holder. A folder can be one, and none needs the right to write."""
 
 import fcntl
+import math
 import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+POLL_S = 0.002
+
 
 @contextmanager
-def locked(path: Path, how: int = fcntl.LOCK_EX) -> Iterator[None]:
-    """Wait for a file or folder that exists, and hold it."""
-    descriptor = os.open(path, os.O_RDONLY)
+def locked(path: Path, wait_s: float = math.inf, *, shared: bool = False) -> Iterator[None]:
+    """Hold a file or folder that exists. Raises BlockingIOError once the wait is over."""
+    descriptor, until = os.open(path, os.O_RDONLY), time.monotonic() + wait_s
     try:
-        fcntl.flock(descriptor, how)
+        while True:
+            try:
+                fcntl.flock(
+                    descriptor, fcntl.LOCK_NB | (fcntl.LOCK_SH if shared else fcntl.LOCK_EX)
+                )
+                break
+            except BlockingIOError:
+                if time.monotonic() >= until:
+                    raise
+                time.sleep(POLL_S)
         yield
     finally:
         os.close(descriptor)
 
 
 def is_locked(path: Path) -> bool:
-    """Writes nothing, so it works on a read-only disk."""
     try:
-        with locked(path, fcntl.LOCK_SH | fcntl.LOCK_NB):
+        with locked(path, 0, shared=True):
             return False
     except FileNotFoundError:
         return False

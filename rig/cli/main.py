@@ -39,7 +39,8 @@ def main() -> None:
             stream.reconfigure(errors="backslashreplace")  # a file name can hold any bytes
     _start_quickly()
     code = run(sys.argv[1:])
-    gc.freeze()  # so that Python does not look through every object on its way out
+    if "zxingcpp" not in sys.modules:  # it would report its frozen objects as leaks
+        gc.freeze()  # so that Python does not look through every object on its way out
     sys.exit(code)
 
 

@@ -58,7 +58,10 @@ def export(
     ] = False,
     omit_unsettled: Annotated[
         bool,
-        typer.Option("--omit-unsettled", help="Knowingly leave out what waits in Review."),
+        typer.Option(
+            "--omit-unsettled",
+            help="Knowingly leave out the photos, boxes and days that wait in Review.",
+        ),
     ] = False,
     private: Annotated[
         bool,

@@ -47,7 +47,9 @@ class Exported:
 
     @property
     def warnings(self) -> tuple[str, ...]:
-        doubts = f"Not confirmed in Review, so perhaps of another box: {name_photos(self.doubted)}."
+        doubts = (
+            f"These retakes wait in Review, and may show another box: {name_photos(self.doubted)}."
+        )
         return (*(f"Omitted: {line}" for line in self.omitted), *[doubts] * bool(self.doubted))
 
 

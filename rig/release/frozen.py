@@ -42,16 +42,13 @@ def check_version_name(version: str) -> str:
 
 def check_follows(version: str, earlier: Sequence[str]) -> None:
     """A slip in naming an old version must not freeze a new one, which nothing can take back."""
-    if (numbers := _numbers(version)) is None:
-        same = [name for name in earlier if name.casefold() == version.casefold()]
-    else:
-        same = [name for name in earlier if _numbers(name) == numbers]
-        if earlier and not same and numbers < (_numbers(earlier[-1]) or []):
-            raise BadInput(f"Version {version} cannot follow {earlier[-1]}. Give a higher number.")
-    if same:
-        raise BadInput(
-            f'Version {same[0]} is frozen already. Write it "{same[0]}", or name a new one.'
-        )
+    numbers = _numbers(version)
+    for name in reversed(earlier):
+        if name.casefold() == version.casefold() or (numbers and numbers == _numbers(name)):
+            raise BadInput(f'Version {name} is frozen already. Write "{name}", or name a new one.')
+    for name in reversed(earlier):
+        if numbers and numbers < (_numbers(name) or []):
+            raise BadInput(f"Version {version} cannot follow {name}. Give a higher number.")
 
 
 def _numbers(version: str) -> list[int] | None:

@@ -1,6 +1,5 @@
 """The study's exports/ folder, where the console puts releases. No backup or check looks at it."""
 
-import fcntl
 import shutil
 from collections.abc import Iterator
 from contextlib import suppress
@@ -68,7 +67,7 @@ def clear_unfinished(study: Study, destination: Path) -> None:
     """Remove what killed exports left hidden: any on the shelf, and this destination's."""
     hidden = [*(study.root / EXPORT_FOLDER).glob(f".*{PART_SUFFIX}")]
     for part in hidden + ([part_of(destination)] if destination.name else []):
-        with suppress(OSError), locked(part, fcntl.LOCK_EX | fcntl.LOCK_NB):
+        with suppress(OSError), locked(part, wait_s=0):
             shutil.rmtree(part)
 
 

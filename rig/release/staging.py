@@ -1,6 +1,5 @@
 """Building a release out of sight, so that it appears whole or not at all."""
 
-import fcntl
 import hashlib
 import os
 import shutil
@@ -73,7 +72,7 @@ def staged(destination: Path) -> Iterator[Stage]:
     try:
         with ExitStack() as stack:
             make_folder(folder)
-            stack.enter_context(locked(folder, fcntl.LOCK_EX | fcntl.LOCK_NB))
+            stack.enter_context(locked(folder, wait_s=0))
             stack.callback(shutil.rmtree, folder, ignore_errors=True)
             for leftover in folder.iterdir():  # of an export that was killed
                 shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()

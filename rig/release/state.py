@@ -47,13 +47,17 @@ def read_state(study: Study, db: Session, options: Options, *, freezing: bool) -
     snapshot = take_snapshot(study, db, options.boxes)
     photos = [p for box in snapshot.boxes for p in box.photos if options.covers(p.session)]
     queue = _covered(waiting_for_review(db), options)
-    omitted, doubted = unsettled(queue, options), _doubted(queue, photos)
+    omitted, doubted = (
+        unsettled(queue, options),
+        [i.capture for i in queue if i.doubt is Doubt.RETAKE],
+    )
     if freezing or options.omit_unsettled:  # a draft may show them, but a version is for good
         omitted += (
-            f"Photo {photo.id} of {photo.session} is not confirmed to show box {photo.box}."
-            for photo in doubted.values()
+            f"Box {photo.box} on {photo.session}: photo {photo.id} may show another box."
+            for photo in doubted
         )
-        photos, doubted = [photo for photo in photos if photo.id not in doubted], {}
+        slots, doubted = {(photo.box, photo.session) for photo in doubted}, []
+        photos = [photo for photo in photos if (photo.box, photo.session) not in slots]
     if omitted and not options.omit_unsettled:
         more = len(omitted) - MOST_UNSETTLED_SHOWN
         raise Unsettled(
@@ -84,14 +88,8 @@ def read_state(study: Study, db: Session, options: Options, *, freezing: bool) -
             note for note in notes_in(db) if options.private and options.covers(note.day, note.box)
         ],
         omitted=omitted,
-        doubted=list(doubted),
+        doubted=[photo.id for photo in doubted],
     )
-
-
-def _doubted(queue: list[ReviewItem], photos: list[CaptureView]) -> dict[int, CaptureView]:
-    """The accepted photo of each box and day that has a doubtful retake."""
-    slots = {(i.capture.box, i.capture.session) for i in queue if i.doubt is Doubt.RETAKE}
-    return {photo.id: photo for photo in photos if (photo.box, photo.session) in slots}
 
 
 def _covered(queue: list[ReviewItem], options: Options) -> list[ReviewItem]:

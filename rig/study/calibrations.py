@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from enum import StrEnum
+from itertools import product
 
 from sqlmodel import Session, col, func, select
 
@@ -66,14 +67,24 @@ def scale_of(capture: CaptureView, calibrations: Sequence[Calibration]) -> Scale
     return Scale(capture.px_per_mm, ScaleSource.NOMINAL)
 
 
-def end_outdated_calibrations(correction: Correction, baseline_id: int) -> None:
+def end_outdated_calibrations(correction: Correction, baseline: Capture) -> None:
     """Photos after a new baseline carry no warning of drift, so nothing else would end them."""
-    (photo,) = views(correction.db, Capture.id == baseline_id)
-    for each in all_calibrations(correction.db):
-        in_range = each.first_day <= photo.session <= (each.last_day or date.max)
-        if in_range and _camera_moved(photo, each):
-            correction.update(each, last_day=photo.session - timedelta(1))
-            correction.summary += f" That ends calibration {each.id}. Calibrate again."
+    db, day = correction.db, baseline.session
+    measured = select(Capture.id).where(
+        col(Capture.rim_px_per_mm).is_not(None),
+        col(Capture.state).in_((State.ACCEPTED, State.SUPERSEDED)),
+        Capture.taken_at <= baseline.taken_at,
+    )
+    latest = measured.order_by(col(Capture.taken_at).desc()).limit(1).scalar_subquery()
+    for photo, each in product(views(db, col(Capture.id) == latest), all_calibrations(db)):
+        if each.first_day <= day <= (each.last_day or date.max) and _camera_moved(photo, each):
+            if each.first_day == day:
+                correction.remove(each)
+            else:
+                correction.update(each, last_day=day - timedelta(1))
+            correction.summary += (
+                f" Calibration {each.id} no longer holds from {day}. Calibrate again."
+            )
 
 
 def _px_per_mm(capture: CaptureView, calibration: Calibration) -> float:

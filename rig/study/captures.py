@@ -34,7 +34,6 @@ class CaptureView:
     operator: str
     overridden: bool
     chosen: bool
-    doubted: bool
     original_name: str
     width_px: int | None
     height_px: int | None

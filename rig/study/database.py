@@ -10,9 +10,9 @@ from sqlalchemy import URL, Connection, Engine, create_engine, event
 from sqlalchemy.exc import DBAPIError, StatementError
 from sqlmodel import Session
 
+from rig.base.locks import locked
 from rig.protocol.problems import Fault
 from rig.study import storage_faults
-from rig.study.locks import AlreadyRunning, exclusively
 from rig.study.safety.backup_marker import is_backup
 
 DATABASE_FILE = "rig.db"
@@ -91,14 +91,15 @@ def transaction(engine: Engine, *, writes: bool) -> Iterator[Session]:
 def _one_writer(engine: Engine) -> Iterator[None]:
     """SQLite before 3.51.3 can lose a commit that overlaps another connection's checkpoint.
 
-    Its own lock ends before the checkpoint that follows a commit. This one ends after it.
+    Its own lock ends before the checkpoint that follows a commit. This one ends after it. It
+    is on the folder, since closing any descriptor of rig.db would end SQLite's own locks.
     """
     with ExitStack() as stack:
-        try:
-            root = Path(str(engine.url.database)).parent
-            stack.enter_context(exclusively(root, "database", LOCK_WAIT_S))
-        except AlreadyRunning:
-            raise Fault(storage_faults.DATABASE_LOCKED) from None
+        with storage_faults.writing_to_disk():
+            try:
+                stack.enter_context(locked(Path(str(engine.url.database)).parent, LOCK_WAIT_S))
+            except BlockingIOError:
+                raise Fault(storage_faults.DATABASE_LOCKED) from None
         yield
 
 

@@ -1,21 +1,18 @@
 """The work that only one process at a time may do on a study. A lock ends with its holder."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Literal
 
-from filelock import FileLock, Timeout
-
 from rig.base.errors import RigError
-from rig.base.locks import is_locked
-from rig.study.storage_faults import DATABASE_LOCKED, writing_to_disk
+from rig.base.locks import is_locked, locked
+from rig.study.storage_faults import writing_to_disk
 
 LOCK_FOLDER = ".locks"
 WAIT_S = 0.2  # `is_running` holds a lock for an instant
-POLL_S = 0.002
 
-Work = Literal["station", "import", "audit", "release", "settings", "database"]
+Work = Literal["station", "import", "audit", "release", "settings"]
 
 _BUSY: dict[Work, str] = {
     "station": "A station is already running on {root}. Use its page, or stop it first.",
@@ -23,7 +20,6 @@ _BUSY: dict[Work, str] = {
     "audit": "Another audit of this study is running. Wait for it.",
     "release": "Another version is being exported from this study. Wait for it.",
     "settings": "Another program is changing rig.toml. Try again.",
-    "database": DATABASE_LOCKED.message,
 }
 
 
@@ -33,13 +29,16 @@ class AlreadyRunning(RigError):
 
 @contextmanager
 def exclusively(root: Path, work: Work, wait_s: float = WAIT_S) -> Iterator[None]:
-    with writing_to_disk():
-        (root / LOCK_FOLDER).mkdir(exist_ok=True)
-        try:
-            lock = FileLock(root / LOCK_FOLDER / work, thread_local=False).acquire(wait_s, POLL_S)
-        except Timeout:
-            raise AlreadyRunning(_BUSY[work].format(root=root)) from None
-    with lock:
+    path = root / LOCK_FOLDER / work
+    with ExitStack() as stack:
+        with writing_to_disk():
+            if not path.exists():
+                path.parent.mkdir(exist_ok=True)
+                path.touch()
+            try:
+                stack.enter_context(locked(path, wait_s))
+            except BlockingIOError:
+                raise AlreadyRunning(_BUSY[work].format(root=root)) from None
         yield
 
 

@@ -179,6 +179,8 @@ def test_a_slip_in_a_versions_name_freezes_nothing(grown, tmp_path):
             export_study(grown, tmp_path / "slip", version=slip)
     for version in ("1.10", "final"):
         export_study(grown, tmp_path / version, cited(**trays), version=version)
+    with pytest.raises(BadInput, match=r"cannot follow 1\.10"):
+        export_study(grown, tmp_path / "slip", version="1.5")
     assert [each.version for each in list_versions(grown)] == ["1.0", "1.2", "1.10", "final"]
 
 
@@ -191,7 +193,7 @@ def test_a_photo_that_may_show_another_box_is_never_frozen(grown, tmp_path):
 
     file_photos(grown, ME, [2], 21)  # over photo 1
     assert images("draft", None) == ({2, 3, 4, 5, 6, 7, 8}, [2])
-    with pytest.raises(RigError, match=r"Photo 2 of .* is not confirmed to show box 21"):
+    with pytest.raises(RigError, match=r"Box 21 on .*: photo 2 may show another box"):
         images("refused", "1.0")
     assert images("1.0", "1.0", omit_unsettled=True) == ({3, 4, 5, 6, 7, 8}, [])
     confirm_retakes(grown, ME, [2])

@@ -12,7 +12,14 @@ from rig.study.calibrations import add_calibration, all_calibrations, scale_of
 from rig.study.captures import list_captures
 from rig.study.corrections.boxes import mark_boxes
 from rig.study.corrections.history import Author, undo
-from rig.study.corrections.photos import confirm_retakes, file_photos, set_baseline
+from rig.study.corrections.photos import (
+    accept_photos,
+    confirm_retakes,
+    exclude_photos,
+    file_photos,
+    refile_box,
+    set_baseline,
+)
 from rig.study.models import Calibration
 from rig.study.plan import preview_plan
 from rig.study.review import likely_retakes, review_queue
@@ -36,9 +43,33 @@ def test_a_typed_number_that_displaces_a_good_photo_goes_to_review(study):
 def test_a_good_photo_that_loses_its_place_by_being_moved_goes_to_review(study):
     moved, other = add_capture(study, 1), add_capture(study, 5)
     assert "labels were read as box 1." in file_photos(study, ME, [moved.id], 5).summary
-    assert waiting(study) == [(other.id, "retake", moved.id)]
-    confirm_retakes(study, ME, [other.id])
+    assert waiting(study) == [(moved.id, "retake", other.id)]
+    confirm_retakes(study, ME, [moved.id])
     assert waiting(study) == []
+
+
+def test_a_typed_number_and_an_override_together_go_to_review(study):
+    good, blurred = add_capture(study, 7), add_capture(study, blur_mm=1)
+    file_photos(study, ME, [blurred.id], 7)
+    accept_photos(study, ME, [blurred.id])
+    assert waiting(study) == [(blurred.id, "retake", good.id)]
+
+
+def test_a_slip_that_is_put_right_leaves_the_doubts_as_they_were(study):
+    for box in (7, 9, 7):
+        add_capture(study, box)
+    for box in (7, 9):
+        file_photos(study, ME, [2], box)
+    assert waiting(study) == [(3, "retake", 1)]
+
+
+@pytest.mark.parametrize("excluded", [1, 2, 4, 5])
+def test_a_clash_of_two_boxes_lasts_while_both_have_a_photo(study, excluded):
+    for box in (7, 7, 8, 9, 9):
+        add_capture(study, box)
+    refile_box(study, ME, 7, 9)
+    exclude_photos(study, ME, [excluded])
+    assert waiting(study)
 
 
 def test_a_first_try_is_filed_behind_its_retake_without_a_doubt(study, clock):
@@ -62,7 +93,8 @@ def test_a_typed_box_in_which_nothing_grows_is_remarked_on(study):
     ]
 
 
-def test_a_calibration_does_not_outlive_a_moved_camera(study, clock):
+@pytest.mark.parametrize("rim_seen", [True, False])
+def test_a_calibration_does_not_outlive_a_moved_camera(study, clock, rim_seen):
     def calibrate(px_per_mm):
         numbers = dict.fromkeys(
             ("px_per_mm", "nominal_px_per_mm", "thin_lens_px_per_mm"), px_per_mm
@@ -79,20 +111,29 @@ def test_a_calibration_does_not_outlive_a_moved_camera(study, clock):
     calibrate(3.52)
     add_capture(study, 1)
     clock.wait(days=2)
-    bumped = add_capture(study, 1, box=moved)
+    add_capture(study, 1, box=moved)
     assert sources() == ["calibrated", "nominal"]
-    assert "Calibrate again" in set_baseline(study, ME, bumped.id).summary
-    assert codes(add_capture(study, 2, box=moved)) == []
-    assert sources() == ["calibrated", "nominal", "nominal"]
+    baseline = add_capture(study, 2, box=moved if rim_seen else None)
+    assert "Calibrate again" in set_baseline(study, ME, baseline.id).summary
+    assert codes(add_capture(study, 3, box=moved)) == []
+    assert sources() == ["calibrated", *["nominal"] * 3]
     calibrate(3.70)
-    assert sources() == ["calibrated"] * 3
+    assert sources() == ["calibrated"] * 4
 
 
-def test_a_camera_that_is_bumped_in_the_first_session_warns_until_it_is_put_back(study):
+def test_a_camera_that_is_bumped_in_the_first_session_warns(study):
     moved = replace(good_facts().box, rim_px_per_mm=3.73)
-    add_capture(study, 1)
-    assert [codes(add_capture(study, n, box=moved)) for n in (2, 3, 4)] == [["scale_drift"]] * 3
-    assert codes(add_capture(study, 5)) == []
+    assert [codes(add_capture(study, n)) for n in (1, 2, 3)] == [[]] * 3
+    assert [codes(add_capture(study, n, box=moved)) for n in (4, 5)] == [["scale_drift"]] * 2
+    assert codes(add_capture(study, 6)) == []
+
+
+def test_an_odd_first_photo_is_soon_outvoted(study, clock):
+    odd = {"box": replace(good_facts().box, rim_px_per_mm=3.69), "white_level": 125}
+    add_capture(study, 1, **odd)
+    assert [codes(add_capture(study, n)) for n in range(2, 8)][2:] == [[]] * 4
+    clock.wait(days=2)
+    assert codes(add_capture(study, 1, **odd)) == ["scale_drift", "brightness_drift"]
 
 
 def test_the_plans_preview_names_what_looks_like_a_slip(study):

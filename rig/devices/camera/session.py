@@ -192,8 +192,8 @@ class Session:
         return time.monotonic() < self._exposing_until
 
     def _push(self, stage: str) -> None:
+        started = time.monotonic()
         for pause_s in RETRY_PAUSES_S:
-            started = time.monotonic()
             try:
                 return self.write("eosremoterelease", stage)
             except Refused:

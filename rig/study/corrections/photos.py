@@ -11,6 +11,7 @@ from rig.protocol.filing import FiledBy
 from rig.protocol.state import State
 from rig.protocol.verdict import own_state
 from rig.study.calibrations import end_outdated_calibrations
+from rig.study.corrections.doubts import doubt_clashes, hand_on_doubts
 from rig.study.corrections.history import Author, Correction, Entry, correcting
 from rig.study.dating import check_plausible
 from rig.study.folder import Study
@@ -25,10 +26,8 @@ def file_photos(study: Study, author: Author, ids: Sequence[int], box: int) -> E
         target, captures = get_box(correction.db, box), _captures(correction, ids)
         moving = [capture for capture in captures if capture.box != box]
         cautions = list(_cautions(correction.db, moving, target))
-        _hand_on_doubts(correction, moving)
-        for capture in moving:
-            _move(correction, capture, box)
-        cautions += _doubt_clashes(correction)
+        hand_on_doubts(correction, moving)
+        cautions += _move(correction, [(capture, box) for capture in moving])
         correction.summary = " ".join([f"Filed {name_photos(ids)} under box {box}.", *cautions])
     return correction.entry
 
@@ -58,11 +57,10 @@ def refile_box(
         get_box(db, to_box)
         if not moving:
             raise BadInput(f"Box {box} has no photos between those dates. Check the dates.")
-        for capture, target in moving:
-            _move(correction, capture, target)
+        clashes = _move(correction, moving)
         moved = name_photos([capture.id for capture, _ in moving])
         way = f"between boxes {box} and {to_box}" if both_ways else f"from box {box} to {to_box}"
-        correction.summary = " ".join([f"Refiled {moved} {way}.", *_doubt_clashes(correction)])
+        correction.summary = " ".join([f"Refiled {moved} {way}.", *clashes])
     return correction.entry
 
 
@@ -70,7 +68,7 @@ def exclude_photos(study: Study, author: Author, ids: Sequence[int]) -> Entry | 
     author.needs_reason("excluding a photo")
     with correcting(study, author, "exclude") as correction:
         captures = _captures(correction, ids)
-        _hand_on_doubts(correction, captures)
+        hand_on_doubts(correction, captures)
         for capture in captures:
             correction.update(capture, excluded=True)
         correction.summary = f"Excluded {name_photos(ids)}."
@@ -79,9 +77,11 @@ def exclude_photos(study: Study, author: Author, ids: Sequence[int]) -> Entry | 
 
 def restore_photos(study: Study, author: Author, ids: Sequence[int]) -> Entry | None:
     with correcting(study, author, "restore") as correction:
-        for capture in _captures(correction, ids):
+        captures = _captures(correction, ids)
+        for capture in captures:
             correction.update(capture, excluded=False)
-        correction.summary = f"Restored {name_photos(ids)}."
+        clashes = doubt_clashes(correction, _filed_by_hand(captures))
+        correction.summary = " ".join([f"Restored {name_photos(ids)}.", *clashes])
     return correction.entry
 
 
@@ -97,7 +97,9 @@ def accept_photos(study: Study, author: Author, ids: Sequence[int]) -> Entry | N
         correction.settle()
         if len(captures) == 1 and captures[0].state is State.SUPERSEDED:
             _choose(correction, captures[0])
-        correction.summary = f"Accepted {name_photos(ids)} in spite of the checks."
+        clashes = doubt_clashes(correction, _filed_by_hand(captures))
+        accepted = f"Accepted {name_photos(ids)} in spite of the checks."
+        correction.summary = " ".join([accepted, *clashes])
     return correction.entry
 
 
@@ -149,7 +151,7 @@ def set_baseline(study: Study, author: Author, capture_id: int) -> Entry | None:
             raise BadInput(f"Photo {capture_id} is {capture.state}. Use an accepted photo.")
         correction.update(capture, baseline=True)
         correction.summary = f"Made photo {capture_id} the baseline for scale and brightness."
-        end_outdated_calibrations(correction, capture.id)
+        end_outdated_calibrations(correction, capture)
     return correction.entry
 
 
@@ -159,8 +161,17 @@ def _captures(correction: Correction, ids: Sequence[int]) -> list[Capture]:
     return [get_capture(correction.db, capture_id) for capture_id in dict.fromkeys(ids)]
 
 
-def _move(correction: Correction, capture: Capture, box: int) -> None:
-    correction.update(capture, box=box, filed_by=FiledBy.PERSON, chosen=False)
+def _move(correction: Correction, moves: Sequence[tuple[Capture, int]]) -> list[str]:
+    """Returns what there is to say of clashes. A doubt goes along only with its other photo."""
+    came_from = {capture.id: capture.box for capture, _ in moves}
+    for capture, box in moves:
+        doubted = capture.doubted and came_from.get(capture.replaces_id or 0, -1) == capture.box
+        correction.update(capture, box=box, filed_by=FiledBy.PERSON, chosen=False, doubted=doubted)
+    return doubt_clashes(correction, came_from)
+
+
+def _filed_by_hand(captures: Sequence[Capture]) -> dict[int, int | None]:
+    return {capture.id: None for capture in captures if capture.filed_by is FiledBy.PERSON}
 
 
 def _cautions(db: Session, moving: Sequence[Capture], target: Box) -> Iterator[str]:
@@ -176,32 +187,6 @@ def _cautions(db: Session, moving: Sequence[Capture], target: Box) -> Iterator[s
 
 def _any_sown(db: Session) -> bool:
     return bool(db.exec(select(Box.number).where(col(Box.sown_on).is_not(None)).limit(1)).first())
-
-
-def _doubt_clashes(correction: Correction) -> list[str]:
-    """Where two good photos now claim one box and day, one may show another box."""
-    correction.settle()
-    winners = []
-    for loser in correction.displaced():
-        rivals = photos_of(correction.db, loser.box, loser.session)
-        winners.append(winner := next(c for c in rivals if c.state is State.ACCEPTED))
-        correction.update(winner, doubted=True, replaces_id=loser.id)
-    doubted = name_photos([winner.id for winner in winners])
-    return [f"Two good photos now share a box and day: see {doubted} in Review."] * bool(winners)
-
-
-def _hand_on_doubts(correction: Correction, leaving: Sequence[Capture]) -> None:
-    """Retakes form a chain. Taking a link out must not hide that other boxes came between."""
-    gone = {capture.id: capture for capture in leaving}
-    for box, day in {(capture.box, capture.session) for capture in leaving if capture.box}:
-        for capture in photos_of(correction.db, box, day):
-            rival, doubted, passed = capture.replaces_id, capture.doubted, {capture.id}
-            while rival and rival in gone and rival not in passed:
-                passed.add(rival)
-                doubted |= gone[rival].doubted
-                rival = gone[rival].replaces_id
-            if doubted and rival and rival not in passed and capture.id not in gone:
-                correction.update(capture, doubted=True, replaces_id=rival)
 
 
 def _choose(correction: Correction, capture: Capture) -> None:

@@ -39,7 +39,7 @@ def drift_problems(db: Session, capture: Capture, limits: DriftSettings) -> Iter
 def _reference(db: Session, capture: Capture) -> tuple[list[float], list[float]]:
     """The first photos since the baseline, not the latest, so that a slow drift adds up."""
     over_nominal = col(Capture.rim_px_per_mm) / col(Capture.px_per_mm)
-    query = select(over_nominal, Capture.white_level, Capture.problems)
+    query = select(over_nominal, Capture.white_level, col(Capture.session))
     # likely() keeps SQLite to the index on taken_at, so that it reads only these few.
     earlier = query.where(
         func.likely(col(Capture.state) == State.ACCEPTED),
@@ -50,8 +50,8 @@ def _reference(db: Session, capture: Capture) -> tuple[list[float], list[float]]
     if baseline := _baseline(db, capture):
         rows.append(db.exec(query.where(Capture.id == baseline.id)).one())
         earlier = earlier.where(col(Capture.taken_at) > baseline.taken_at)
-    first = db.exec(earlier.order_by(col(Capture.taken_at)).limit(REFERENCE_PHOTOS))
-    rows += [row for row in first if DRIFT_CODES.isdisjoint(problem.code for problem in row[2])]
+    first = db.exec(earlier.order_by(col(Capture.taken_at)).limit(REFERENCE_PHOTOS)).all()
+    rows += [row for row in first if row[2] < capture.session] or first  # today's, if no others
     return [scale for scale, _, _ in rows if scale], [level for _, level, _ in rows if level]
 
 

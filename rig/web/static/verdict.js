@@ -50,10 +50,10 @@ function describeOutcome({ capture, problems }) {
     case "superseded":
       return { ...box, look: "accepted", symbol: "check", headline: "Kept", advice: ["Another photo counts for today. Next box."] };
   }
-  if (capture.doubted && capture.filed_by === "person") {
-    const advice = ["This box had a good photo today already. Check the number, and Undo if it is wrong."];
-    return { ...box, look: "retake", symbol: "label", headline: "Same box?", advice };
-  }
   const warnings = having("warns");
+  if (capture.questioned) {
+    const advice = ["This box had a good photo today already. Check the number, and Undo if it is wrong."];
+    return { ...box, look: "retake", symbol: "label", headline: "Same box?", warnings, advice };
+  }
   return { ...box, look: "accepted", symbol: "check", headline: "Accepted", warnings, advice: ["Next box."] };
 }
