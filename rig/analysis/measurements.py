@@ -57,8 +57,15 @@ def measure_study(
 
 def measured_so_far(study: Study, boxes: Collection[int] | None = None) -> Measurements:
     """What is computed already. It decodes nothing and waits for nothing."""
+    return _joined(list(each_box_so_far(study, boxes)))
+
+
+def each_box_so_far(
+    study: Study, boxes: Collection[int] | None, *, plants: bool = True
+) -> Iterator[Measurements]:
+    """The same, a box at a time, so that a large study's rows need never be held together."""
     snapshot = read_snapshot(study, boxes)
-    return _joined([box_so_far(snapshot, series) for series in snapshot.boxes])
+    return (box_so_far(snapshot, series, plants=plants) for series in snapshot.boxes)
 
 
 def masked_boxes(

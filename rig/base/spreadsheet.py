@@ -2,10 +2,11 @@
 
 import csv
 import io
-from collections.abc import Iterable, Sequence
-from typing import TextIO
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
 
 FORMULA_STARTS = ("=", "+", "-", "@")
+ROWS_AT_ONCE = 500
 
 
 def as_text(text: str) -> str:
@@ -14,16 +15,12 @@ def as_text(text: str) -> str:
     return f"'{text}" if runs else text
 
 
-def csv_bytes(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
-    write_csv(text := io.StringIO(), headings, rows)
-    return text.getvalue().encode()
-
-
-def write_csv(file: TextIO, headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """None is an empty cell, and truth values are `true` and `false`."""
-    writer = csv.writer(file)
-    writer.writerow(map(_cell, headings))
-    writer.writerows(map(_cell, row) for row in rows)
+def csv_text(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[str]:
+    """A piece at a time. None is an empty cell, and truth values are `true` and `false`."""
+    lines = chain([headings], rows)
+    while piece := list(islice(lines, ROWS_AT_ONCE)):
+        csv.writer(text := io.StringIO()).writerows(map(_cell, row) for row in piece)
+        yield text.getvalue()
 
 
 def _cell(value: object) -> object:

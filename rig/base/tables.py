@@ -20,11 +20,11 @@ WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 Grid = Iterator[Sequence[object]]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Row:
     number: int  # as a spreadsheet shows it
     known: dict[str, str]  # by our name for the column
-    other: dict[str, str]  # by the user's heading
+    other: dict[str, str]  # by the user's heading; empty unless asked for
 
 
 def read_file(path: Path) -> bytes:
@@ -37,7 +37,12 @@ def read_file(path: Path) -> bytes:
 
 
 def read_table(
-    data: bytes, name: str, headings: Mapping[str, Sequence[str]], required: Sequence[str]
+    data: bytes,
+    name: str,
+    headings: Mapping[str, Sequence[str]],
+    required: Sequence[str],
+    *,
+    keep_other: bool = False,
 ) -> list[Row]:
     """The rows below the first row that names every `required` column.
 
@@ -53,7 +58,7 @@ def read_table(
             if set(required) <= set(columns):
                 _refuse_twins(name, header, columns)
                 body = [
-                    _row(name, number, cells, header, columns)
+                    _row(name, number, cells, header, columns, keep_other)
                     for number, cells in rows
                     if any(cells) and cells != header and not cells[0].startswith("# ")
                 ]
@@ -101,7 +106,12 @@ def _split(text: str, separator: str, name: str) -> Grid:
 
 
 def _row(
-    name: str, number: int, cells: list[str], header: list[str], columns: list[str | None]
+    name: str,
+    number: int,
+    cells: list[str],
+    header: list[str],
+    columns: list[str | None],
+    keep_other: bool,
 ) -> Row:
     if any(cells[len(header) :]):
         raise BadInput(
@@ -114,7 +124,7 @@ def _row(
             if "\n" in cell and any(separator in cell for separator in ",;"):
                 raise BadInput(f"{name}, row {number}: a quote is left open. Close or remove it.")
             row.known[column] = tidy(cell)
-        elif cell:
+        elif cell and keep_other:
             row.other[tidy(heading) or f"column {index + 1}"] = tidy(cell)
     return row
 
@@ -136,8 +146,10 @@ def _key(heading: str) -> str:
 
 
 def _text(cell: object) -> str:
+    if isinstance(cell, str):
+        return cell.strip()
     if isinstance(cell, float) and cell.is_integer():
         return str(int(cell))
     if isinstance(cell, datetime) and cell.time() == time():
         return cell.date().isoformat()
-    return cell.isoformat() if isinstance(cell, date) else str(cell).strip()
+    return cell.isoformat() if isinstance(cell, date) else str(cell)

@@ -23,6 +23,8 @@ def decode(data: bytes, name: str) -> str:
 def tidy(text: str) -> str:
     """One line in composed form, without control characters or stray spaces."""
     spaced = " ".join(unicodedata.normalize("NFC", text).split())
+    if spaced.isprintable():
+        return spaced
     unseen = ("Cc", "Cf", "Cs")
     return "".join(
         c for c in spaced if c in JOINERS or unicodedata.category(c) not in unseen

@@ -141,7 +141,8 @@ def measure(
         warn(f"The scale is nominal for {count(nominal, 'photo')}; `rig calibrate` measures it.")
     rows, text = found.boxes if by_box else found.plants, ""
     if csv:
-        write_durably(csv, boxes_csv(found.boxes) if by_box else plants_csv(found.plants))
+        pieces = boxes_csv(found.boxes) if by_box else plants_csv(found.plants)
+        write_durably(csv, b"".join(pieces))
         text = f"Wrote {count(len(rows), 'row')} to {csv}."
     elif not shared.json:
         text = _box_table(found.boxes) if by_box else _plant_table(found.plants)

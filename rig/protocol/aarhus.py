@@ -33,6 +33,9 @@ PLAN = {
 }
 
 
+_IGNORED = dict.fromkeys(map(ord, "'’‘`´-_"))
+
+
 def species_key(name: str) -> str:
     """Equal for spellings that differ only in case, spacing, hyphens or apostrophes."""
-    return "".join(name.casefold().translate(dict.fromkeys(map(ord, "'’‘`´-_"))).split())
+    return "".join(name.casefold().translate(_IGNORED).split())

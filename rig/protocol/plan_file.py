@@ -54,7 +54,7 @@ def check_species_name(name: str) -> str:
 
 def read_plan(data: bytes, name: str, today: date) -> list[PlannedBox]:
     """The whole plan, or one error that names every faulty row."""
-    rows = read_table(data, name, HEADINGS, required=("box", "species"))
+    rows = read_table(data, name, HEADINGS, required=("box", "species"), keep_other=True)
     order = proven_order((row.known.get(c, "") for row in rows for c in DATE_COLUMNS), today)
     plan: list[PlannedBox] = []
     row_of: dict[int, int] = {}

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import TextIO
 
 from rig.base.errors import BadInput
@@ -30,7 +30,7 @@ def parse_checksums(lines: TextIO) -> Checksums:
     for number, line in enumerate(lines, start=1):
         if line := line.rstrip("\r\n"):
             match = re.fullmatch(r"([0-9a-f]{64}) [ *]([^/\0][^\0]*)", line)
-            if not match or ".." in PurePosixPath(match[2]).parts:
+            if not match or ".." in match[2].split("/"):
                 raise BadInput(f"{CHECKSUM_FILE}, line {number}, is damaged. Get the file again.")
             checksums[match[2]] = match[1]
     return checksums

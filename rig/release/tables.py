@@ -8,7 +8,7 @@ from typing import Any, get_args
 
 import xlsxwriter
 
-from rig.base.spreadsheet import write_csv
+from rig.base.spreadsheet import csv_text
 from rig.release.contents import Contents, Manifest
 from rig.release.options import LICENCES, Part
 from rig.release.rows import (
@@ -65,7 +65,7 @@ def write_tables(stage: Stage, contents: Contents) -> None:
     tables = tables_of(contents)
     for table, rows in tables.items():
         with stage.text(table_path(table)) as file:
-            write_csv(file, list(table.model_fields), map(_cells, rows()))
+            file.writelines(csv_text(list(table.model_fields), map(_cells, rows())))
     _write_metadata(stage, contents)
     package = _data_package(contents.manifest, tables, stage)
     stage.write("datapackage.json", json.dumps(package, indent=2, ensure_ascii=False).encode())
@@ -103,7 +103,7 @@ def _write_metadata(stage: Stage, contents: Contents) -> None:
     pictures = ["file_name", *(f"{folder.lower()}_file_name" for folder in folders[1:])]
     with stage.text("metadata.csv") as file:
         lines = ([*(f"{folder}/{row.file}" for folder in folders), *_cells(row)] for row in rows)
-        write_csv(file, [*pictures, *table.model_fields], lines)
+        file.writelines(csv_text([*pictures, *table.model_fields], lines))
 
 
 def _data_package(manifest: Manifest, tables: Tables, stage: Stage) -> dict[str, Any]:

@@ -2,12 +2,13 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
+from rig.base.cores import in_threads
 from rig.base.durable import sha256_of
 from rig.base.errors import BadInput
 from rig.base.progress import Progress, no_progress
@@ -16,7 +17,7 @@ from rig.release.frozen import find_frozen
 from rig.study.folder import Study
 from rig.study.safety.verify import DESKTOP_LITTER, Flaw, Kind, Verification
 
-BATCH = 200  # files in the pool at once
+BATCH = 50  # files for a thread at once, since most are small
 REMEDY = "Get the release again, or export its version again."
 FLAWS = {
     Kind.MISSING: f"It is missing. {REMEDY}",
@@ -32,25 +33,34 @@ def verify_release(
     if not is_release(folder):
         raise BadInput(f"{folder} has no {CHECKSUM_FILE}. Name a folder that `rig export` wrote.")
     listed = read_checksums(folder)
-    files = [
-        path
-        for path in sorted(folder.rglob("*"))
-        if path.is_file() and path.name.lower() not in DESKTOP_LITTER | {CHECKSUM_FILE.lower()}
-    ]
+    names = sorted(_files_in(folder))
+    batches = (names[start : start + BATCH] for start in range(0, len(names), BATCH))
     found: Checksums = {}
-    with ThreadPoolExecutor() as pool:
-        for start in range(0, len(files), BATCH):
-            batch = files[start : start + BATCH]
-            names = (path.relative_to(folder).as_posix() for path in batch)
-            found.update(zip(names, pool.map(sha256_of, batch), strict=True))
-            progress(len(found), len(files))
+    size_bytes = 0
+    for hashed in in_threads(lambda batch: [_look_at(folder, name) for name in batch], batches):
+        found |= {name: sha256 for name, sha256, _ in hashed}
+        size_bytes += sum(size for _, _, size in hashed)
+        progress(len(found), len(names))
     unpacked = _unzipped(folder, found, listed)
     # A zip may have been unpacked where it lies, as the datasheet says to.
     allowed = {name: sha256 for name, sha256 in unpacked.items() if name in found}
     flaws = list(_compare(allowed | listed, found))
     if not flaws and study and (frozen := _frozen_checksums(folder, study)):
         flaws = list(_compare(frozen, unpacked))
-    return Verification(len(files), sum(path.stat().st_size for path in files), flaws)
+    return Verification(len(names), size_bytes, flaws)
+
+
+def _files_in(folder: Path) -> Iterator[str]:
+    passed_over = DESKTOP_LITTER | {CHECKSUM_FILE.lower()}
+    for parent, _, names in os.walk(folder):
+        inner = "".join(f"{part}/" for part in Path(parent).relative_to(folder).parts)
+        for name in names:
+            if name.lower() not in passed_over and Path(parent, name).is_file():
+                yield inner + name
+
+
+def _look_at(folder: Path, name: str) -> tuple[str, str, int]:
+    return name, sha256_of(path := folder / name), path.stat().st_size
 
 
 def _compare(expected: Checksums, found: Checksums) -> Iterator[Flaw]:

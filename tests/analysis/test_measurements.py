@@ -18,7 +18,7 @@ from rig.analysis.snapshot import read_snapshot
 from rig.analysis.tables import plants_csv
 from rig.base.child import NICENESS
 from rig.base.errors import BadInput
-from rig.base.spreadsheet import csv_bytes
+from rig.base.spreadsheet import csv_text
 from rig.station.running import Devices, running_station
 from rig.study.captures import list_captures
 from rig.study.corrections.boxes import set_species
@@ -149,12 +149,12 @@ def test_an_export_sees_its_snapshot_whatever_happens_next(grown):
 
 def test_a_species_name_is_no_formula(grown):
     set_species(grown, ME, [33], "=1+1")
-    assert b",'=1+1," in plants_csv(measured_so_far(grown, [33]).plants)
+    assert b",'=1+1," in b"".join(plants_csv(measured_so_far(grown, [33]).plants))
 
 
 @given(st.text(st.sampled_from('=+-@\t\r\n ,;"aå1'), min_size=1))
 def test_text_stays_text_in_a_spreadsheet(text):
-    table = csv_bytes(["name", "n"], [[text, -1.5]]).decode()
+    table = "".join(csv_text(["name", "n"], [[text, -1.5]]))
     _, (cell, number) = csv.reader(io.StringIO(table, newline=""))
     assert cell in (text, f"'{text}") and number == "-1.5"
     assert not cell.lstrip(" ").startswith(tuple("=+-@")) and cell[0] not in "\t\r"

@@ -17,11 +17,12 @@ def doubt_clashes(correction: Correction, came_from: Mapping[int, int | None]) -
     `came_from` has their ids, each with its former box. Returns a sentence for the summary, if any.
     """
     correction.settle()
-    losers, doubted = correction.displaced(), []
-    for box, day in dict.fromkeys((loser.box, loser.session) for loser in losers):
+    losers = {loser.id: (loser.box, loser.session) for loser in correction.displaced()}
+    doubted = []
+    for box, day in dict.fromkeys(losers.values()):
         present = {c.id: c for c in photos_of(correction.db, box, day) if not c.excluded}
         good = [capture for capture in present.values() if capture.state in GOOD]
-        claimants = [c for c in good if c.state is State.ACCEPTED or any(c is x for x in losers)]
+        claimants = [c for c in good if c.state is State.ACCEPTED or c.id in losers]
         for newcomer in (capture for capture in good if capture.id in came_from):
             origin = came_from[newcomer.id]
             rival = next((c for c in claimants if came_from.get(c.id, box) != origin), None)

@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from fastapi import APIRouter, Response
+from fastapi.responses import StreamingResponse
 from pydantic import Field
 
 from rig.analysis.looking import outlined_photo, plant_days
 from rig.analysis.marking import mark_plant
-from rig.analysis.measurements import measured_so_far
+from rig.analysis.measurements import each_box_so_far, measured_so_far
 from rig.analysis.overview import BoxCurve, Overview, box_curve
 from rig.analysis.tables import boxes_csv, plants_csv
 from rig.base.errors import NotFound
@@ -119,15 +120,15 @@ def plants_overview(rig: TheRig) -> Overview:
 @router.get("/api/plants.csv", response_class=Response)
 def plants_table(study: TheStudy, box: int | None = None) -> Response:
     """As `rig measure --csv`, from what is measured so far."""
-    measured = measured_so_far(study, None if box is None else [box])
-    return _table("plants", box, plants_csv(measured.plants))
+    parts = each_box_so_far(study, None if box is None else [box])
+    return _table("plants", box, plants_csv(row for part in parts for row in part.plants))
 
 
 @router.get("/api/boxes.csv", response_class=Response)
 def boxes_table(study: TheStudy, box: int | None = None) -> Response:
     """As `rig measure --boxes --csv`, from what is measured so far."""
-    measured = measured_so_far(study, None if box is None else [box])
-    return _table("boxes", box, boxes_csv(measured.boxes))
+    parts = each_box_so_far(study, None if box is None else [box], plants=False)
+    return _table("boxes", box, boxes_csv(row for part in parts for row in part.boxes))
 
 
 @router.get("/api/captures/{photo}/square", response_class=Response)
@@ -149,6 +150,6 @@ def _sources(curves: Iterable[BoxCurve]) -> set[ScaleSource]:
     return {day.scale_source for curve in curves for day in curve.days}
 
 
-def _table(name: str, box: int | None, csv: bytes) -> Response:
+def _table(name: str, box: int | None, csv: Iterable[bytes]) -> Response:
     file = name if box is None else f"box-{box}-{name}"
-    return Response(csv, headers=saved_as(f"{file}.csv"), media_type="text/csv")
+    return StreamingResponse(csv, headers=saved_as(f"{file}.csv"), media_type="text/csv")
