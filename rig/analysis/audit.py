@@ -10,15 +10,14 @@ from rig.analysis.audit_report import (
     FOLDER,
     PICTURE_FOLDER,
     AuditReport,
-    Basis,
     KeptAudit,
     NotJudged,
     Shown,
     Suspect,
-    basis_in,
     keep_audit,
     picture_path,
 )
+from rig.analysis.basis import Basis, basis_of
 from rig.analysis.measurements import masked_boxes
 from rig.analysis.snapshot import take_snapshot
 from rig.base.progress import Progress, no_progress
@@ -27,6 +26,7 @@ from rig.species.cache import FeatureCache
 from rig.species.features import Unusable
 from rig.study.folder import Study
 from rig.study.locks import exclusively
+from rig.study.plan import all_boxes
 from rig.study.storage_faults import writing_to_disk
 
 NO_PHOTO = "No photo is accepted."
@@ -40,7 +40,7 @@ def audit_study(
         made_at = study.clock.now()
         with study.read() as db:
             snapshot = take_snapshot(study, db)
-            basis = basis_in(db, snapshot)
+            basis = basis_of(snapshot, all_boxes(db).values())
         jobs = {p.id: j for s in snapshot.boxes for p, j in zip(s.photos, s.jobs, strict=True)}
         cutter = Cutter(study)
         crops: list[Crop[Shown]] = []

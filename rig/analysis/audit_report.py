@@ -1,21 +1,18 @@
 """The last audit, as it is kept under derived/. Reading it loads none of the models' libraries."""
 
 import re
-from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime
 from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
-from sqlmodel import Session
 
-from rig.analysis.snapshot import Snapshot, take_snapshot
+from rig.analysis.basis import Basis
 from rig.base.durable import write_durably
 from rig.base.errors import NotFound
 from rig.base.text import count
 from rig.study.folder import Study
-from rig.study.plan import all_boxes
 
 FOLDER = "audit"
 REPORT_FILE = f"{FOLDER}/report.json"
@@ -69,18 +66,6 @@ class NotJudged:
 
 
 @dataclass(frozen=True)
-class BoxBasis:
-    """All that the audit takes from one box."""
-
-    species: str
-    photos: list[str]  # keys of their measurements, oldest first
-    marks: list[tuple[int, int, int]]  # photo, x and y
-
-
-Basis = dict[int, BoxBasis]
-
-
-@dataclass(frozen=True)
 class AuditReport:
     made_at: datetime
     boxes: list[Suspect]  # the clearest first
@@ -123,22 +108,6 @@ class KeptAudit:
 
 
 _KEPT = TypeAdapter(KeptAudit)
-
-
-def basis_in(db: Session, snapshot: Snapshot) -> Basis:
-    photos = defaultdict(list)
-    marks: dict[int, list[tuple[int, int, int]]] = defaultdict(list)
-    for series in snapshot.boxes:
-        for photo, job in zip(series.photos, series.jobs, strict=True):
-            photos[series.box].append(job.key)
-            marks[series.box] += [(photo.id, m.x, m.y) for m in snapshot.marks.get(photo.id, ())]
-    return {n: BoxBasis(box.species, photos[n], marks[n]) for n, box in all_boxes(db).items()}
-
-
-def current_basis(study: Study) -> Basis:
-    """An audit is out of date once this differs from its own."""
-    with study.read() as db:
-        return basis_in(db, take_snapshot(study, db))
 
 
 def keep_audit(study: Study, kept: KeptAudit) -> None:

@@ -60,12 +60,10 @@ def measured_so_far(study: Study, boxes: Collection[int] | None = None) -> Measu
     return _joined(list(each_box_so_far(study, boxes)))
 
 
-def each_box_so_far(
-    study: Study, boxes: Collection[int] | None, *, plants: bool = True
-) -> Iterator[Measurements]:
+def each_box_so_far(study: Study, boxes: Collection[int] | None) -> Iterator[Measurements]:
     """The same, a box at a time, so that a large study's rows need never be held together."""
     snapshot = read_snapshot(study, boxes)
-    return (box_so_far(snapshot, series, plants=plants) for series in snapshot.boxes)
+    return (box_so_far(snapshot, series) for series in snapshot.boxes)
 
 
 def masked_boxes(

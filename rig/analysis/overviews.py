@@ -5,11 +5,14 @@ from typing import Any
 
 from sqlmodel import Session, col, func, select
 
+from rig.analysis.basis import Basis, basis_of
 from rig.analysis.overview import BoxSummary, Overview, join_summaries, summarise
+from rig.analysis.results import BoxMeasurement
 from rig.analysis.snapshot import store_of, take_snapshot
 from rig.base.errors import BadInput
 from rig.protocol.state import State
 from rig.study.folder import Study
+from rig.study.lookup import get_box
 from rig.study.models import Box, Capture, PlantMark
 from rig.study.safety.change_marks import current_mark
 
@@ -22,6 +25,7 @@ class Overviews:
         self._shared_inputs: object = None
         self._inputs: dict[int, object] = {}
         self._summaries: dict[int, BoxSummary] = {}
+        self._basis: Basis = {}
 
     def read(self) -> Overview:
         with self._lock:
@@ -31,10 +35,24 @@ class Overviews:
                 try:
                     self._refresh(stamps, general)
                 except BadInput as error:
-                    self._inputs, self._summaries = {}, {}
+                    self._inputs, self._summaries, self._basis = {}, {}, {}
                     self.latest = Overview(obstacle=str(error))
                 self._revision = revision
             return self.latest
+
+    def basis(self) -> Basis:
+        """What an audit made now would rest on."""
+        self.read()
+        return self._basis
+
+    def box_days(self, box: int | None = None) -> list[BoxMeasurement]:
+        """The rows of `rig measure --boxes` so far, of every box or of one."""
+        if (overview := self.read()).obstacle:
+            raise BadInput(overview.obstacle)
+        if box is not None:
+            with self._study.read() as db:
+                get_box(db, box)
+        return [day for own in overview.box_curves if box in (None, own.box) for day in own.days]
 
     def unmeasured_boxes(self) -> list[int]:
         return [box for box, summary in self._summaries.items() if summary.pending]
@@ -55,6 +73,8 @@ class Overviews:
             snapshot = take_snapshot(study, db, stale)
         summaries = self._summaries | summarise(snapshot, boxes, study.today())
         self._summaries = {box: summaries[box] for box in inputs}
+        basis = self._basis | basis_of(snapshot, boxes)
+        self._basis = {box: basis[box] for box in inputs}
         self._shared_inputs, self._inputs = shared, inputs
         self.latest = join_summaries(list(self._summaries.values()), study.settings.box)
 

@@ -5,7 +5,6 @@ import importlib
 import io
 import os
 import sys
-import threading
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import asdict
@@ -17,7 +16,8 @@ from rig.base.errors import BadInput, RigError
 from rig.cli.app import app, shared
 from rig.cli.output import print_json
 
-IMPORTING_S = 1.0
+# Between two collections. At Python's 700, they take a fifth of an import or of a long list.
+NEW_OBJECTS = 20_000
 COMMAND_MODULES = (
     "setup",
     "serving",
@@ -37,20 +37,12 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a file name can hold any bytes
-    _start_quickly()
+    os.environ["PYDANTIC_DISABLE_PLUGINS"] = "1"  # or it reads every installed package's metadata
+    gc.set_threshold(NEW_OBJECTS)
     code = run(sys.argv[1:])
     if "zxingcpp" not in sys.modules:  # it would report its frozen objects as leaks
         gc.freeze()  # so that Python does not look through every object on its way out
     sys.exit(code)
-
-
-def _start_quickly() -> None:
-    """These take a quarter off a short command, which is nearly all importing."""
-    os.environ["PYDANTIC_DISABLE_PLUGINS"] = "1"  # or it reads every installed package's metadata
-    gc.disable()
-    collect_again = threading.Timer(IMPORTING_S, gc.enable)
-    collect_again.daemon = True
-    collect_again.start()
 
 
 def app_for(arguments: Sequence[str] = ()) -> typer.Typer:

@@ -8,19 +8,22 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
-from sqlmodel import Session, col, select
+from pydantic import TypeAdapter
+from sqlmodel import Session, col, func, select
 
 from rig.base.durable import replacing, sha256_of
 from rig.base.errors import BadInput, RigError
 from rig.release.checksums import CHECKSUM_FILE, Checksums, checksum_lines, parse_checksums
 from rig.release.contents import Contents, Manifest
 from rig.release.options import Options
+from rig.release.rows import SpeciesRow
 from rig.study.corrections.history import Author, record_event
 from rig.study.folder import Study
 from rig.study.models import Release, ReleaseFile
 from rig.study.storage_faults import writing_to_disk
 
 FOLDER = "releases"
+_HEADING = TypeAdapter(tuple[str, date | None, list[SpeciesRow], Options])
 
 
 @dataclass(frozen=True)
@@ -62,11 +65,19 @@ def _numbers(version: str) -> list[int] | None:
 
 
 def list_versions(study: Study) -> list[Version]:
+    # Only these parts, since a manifest's list of changes can run to megabytes.
+    parts = func.json_extract(Release.manifest, "$.version", "$.released", "$.species", "$.options")
     with study.read() as db:
-        texts = db.exec(select(Release.manifest).order_by(col(Release.id))).all()
+        texts = db.exec(select(parts).order_by(col(Release.id))).all()
     return [
-        Version(m.version or "", m.released, m.images, m.crops, m.options)
-        for m in map(Manifest.model_validate_json, texts)
+        Version(
+            version,
+            released,
+            sum(row.images for row in species),
+            sum(row.crops for row in species),
+            options,
+        )
+        for version, released, species, options in map(_HEADING.validate_json, texts)
     ]
 
 

@@ -132,7 +132,8 @@ def add_calibration(study: Study, author: Author, calibration: Calibration) -> E
 def list_calibrations(study: Study) -> list[CalibrationView]:
     """Oldest first."""
     with study.read() as db:
-        calibrations = all_calibrations(db)
+        if not (calibrations := all_calibrations(db)):
+            return []
         scales = (scale_of(c, calibrations) for c in views(db, Capture.state == State.ACCEPTED))
         used = [scale.calibration for scale in scales if scale]
     return [

@@ -1,13 +1,15 @@
 """Fetching rows that a user named."""
 
+from collections.abc import Sequence
 from typing import TypeVar
 
-from sqlmodel import Session, SQLModel
+from sqlmodel import Session, SQLModel, col, select
 
 from rig.base.errors import NotFound
 from rig.study.models import Box, Capture
 
 LARGEST_ID = 2**63 - 1
+IDS_AT_ONCE = 500
 Row = TypeVar("Row", bound=SQLModel)
 
 
@@ -24,3 +26,12 @@ def get_box(db: Session, number: int) -> Box:
 
 def get_capture(db: Session, capture_id: int) -> Capture:
     return fetch(db, Capture, capture_id, f"There is no photo {capture_id}. Check the number.")
+
+
+def get_captures(db: Session, ids: Sequence[int]) -> list[Capture]:
+    """Each once, in the order given."""
+    found: dict[int, Capture] = {}
+    for start in range(0, len(ids), IDS_AT_ONCE):
+        some = [each for each in ids[start : start + IDS_AT_ONCE] if 0 <= each <= LARGEST_ID]
+        found |= {row.id: row for row in db.exec(select(Capture).where(col(Capture.id).in_(some)))}
+    return [found.get(each) or get_capture(db, each) for each in dict.fromkeys(ids)]

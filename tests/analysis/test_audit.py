@@ -7,9 +7,10 @@ from PIL import Image
 
 from rig.analysis import audit_crops
 from rig.analysis.audit import NO_PHOTO, audit_study
-from rig.analysis.audit_report import REPORT_FILE, current_basis, last_audit, picture_path
+from rig.analysis.audit_report import REPORT_FILE, last_audit, picture_path
 from rig.analysis.marking import mark_plant
 from rig.analysis.measurements import measured_so_far
+from rig.analysis.overviews import Overviews
 from rig.base.errors import RigError
 from rig.study.captures import list_captures
 from rig.study.corrections.boxes import exchange_species
@@ -62,9 +63,9 @@ def test_an_exchange_is_found_and_every_other_box_accounted_for(first):
 def test_after_the_correction_nothing_is_suspect_and_nothing_decoded(audited):
     kept = last_audit(audited)
     add_note(audited, AUTHOR, "A note changes no plant.")
-    assert kept.basis == current_basis(audited)
+    assert kept.basis == Overviews(audited).basis()
     exchange_species(audited, AUTHOR, 1, 5)
-    now = current_basis(audited)
+    now = Overviews(audited).basis()
     assert kept.basis != now
     assert all(kept.overtaken(suspect, now) for suspect in kept.report.boxes)
     report, decodes = audit_counting_decodes(audited)

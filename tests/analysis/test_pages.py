@@ -1,12 +1,19 @@
 import io
-from datetime import date
+import shutil
+from contextlib import suppress
+from datetime import UTC, date, datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import cv2
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from PIL import Image
 
 from rig.analysis.looking import outlined_photo, plant_days
+from rig.analysis.marking import mark_plant
 from rig.analysis.measurements import measure_study, measured_so_far
 from rig.analysis.overviews import Overviews
 from rig.analysis.pixel_labels import (
@@ -20,8 +27,11 @@ from rig.base.errors import BadInput
 from rig.protocol.state import Step
 from rig.simulator.frame import truth
 from rig.simulator.scene import Scene, Tray
-from rig.study.corrections.boxes import mark_boxes
-from rig.study.corrections.history import Author
+from rig.study.corrections.boxes import mark_boxes, set_species
+from rig.study.corrections.history import Author, undo
+from rig.study.corrections.photos import exclude_photos, file_photos, redate_photos
+from rig.study.folder import Study
+from rig.study.models import Mark
 from rig.study.settings_changes import change_settings
 from rig.vision.plants.types import PAPER_BAYES
 from tests.analysis.series import Moment, take_in
@@ -90,3 +100,28 @@ def test_labelled_pixels_give_the_studys_classifier(study, tmp_path):
     assert study_bayes(study) == PAPER_BAYES and measured_so_far(study).pending == [photo]
     with pytest.raises(BadInput, match="outside"):
         label_pixels(study, ME, photo, {(-1, 5): True})
+
+
+@settings(max_examples=20)
+@given(steps=st.lists(st.sampled_from(range(7)), min_size=3, max_size=6))
+def test_an_overview_that_is_kept_up_equals_one_made_afresh(_grown, steps):
+    with (
+        TemporaryDirectory() as folder,
+        Study(shutil.copytree(_grown, Path(folder, "s"))) as study,
+    ):
+        kept, photo = Overviews(study), measured_so_far(study, [33]).boxes[-1].capture
+        changes = [
+            lambda: exclude_photos(study, Author("me", "why"), [photo]),
+            lambda: set_species(study, ME, [33], "Oat"),
+            lambda: mark_boxes(study, ME, [33], Step.EMERGED, date(2026, 1, 30)),
+            lambda: file_photos(study, ME, [photo], 50),
+            lambda: mark_plant(study, ME, photo, 2, Mark.STRAY_WEED),
+            lambda: redate_photos(study, ME, [photo], datetime(2026, 2, 20, 9, tzinfo=UTC)),
+            lambda: undo(study, ME),
+        ]
+        for step in steps:
+            kept.read()
+            with suppress(BadInput):
+                changes[step]()
+            fresh = Overviews(study)
+            assert (kept.read(), kept.basis()) == (fresh.read(), fresh.basis())

@@ -236,5 +236,7 @@ def test_a_mistyped_number_is_questioned_at_once(station, site):
     click(station, "Type the box number")
     answer(station, {"Box number": 53})
     sees(station, "Same box?")
-    click(station, "Undo")
-    sees(station, "Which box?")
+    click(station, "It is another box")
+    answer(station, {"Box number": 54})
+    sees(station, "Accepted", "54")
+    assert [c.state for c in list_captures(site.study, 53)] == ["accepted"]

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime
 from typing import Any
 
-from sqlalchemy import inspect
+from sqlalchemy import Text, cast, inspect
 from sqlalchemy.exc import IntegrityError
 from sqlmodel import Session, SQLModel, col, select
 
@@ -156,7 +156,7 @@ def record_event(
     )
     db.add(row)
     db.flush()
-    return _entry(row)
+    return Entry(row.id, row.at, row.who, row.why, action, summary, undoes, final=not changes)
 
 
 def list_history(study: Study) -> list[Entry]:
@@ -166,12 +166,17 @@ def list_history(study: Study) -> list[Entry]:
 
 def history_in(db: Session) -> list[Entry]:
     """Newest first."""
-    rows = db.exec(select(HistoryEntry).order_by(col(HistoryEntry.id).desc())).all()
-    undone_by: dict[int, int] = {}
-    for row in rows:
-        if row.undoes_id and row.id not in undone_by:  # an undo that was undone counts for nothing
-            undone_by[row.undoes_id] = row.id
-    return [_entry(row, undone_by.get(row.id)) for row in rows]
+    # Not the changes themselves, of which one entry can hold thousands.
+    names = ("id", "at", "who", "why", "action", "summary", "undoes_id")
+    columns = [getattr(HistoryEntry, name) for name in names]
+    columns.append(cast(HistoryEntry.changes, Text) == "[]")
+    entries, undone_by = [], dict[int, int]()
+    for *values, final in db.exec(select(*columns).order_by(col(HistoryEntry.id).desc())):
+        entry = replace(Entry(*values), undone_by=undone_by.get(values[0]), final=final)
+        if entry.undoes and not entry.undone_by:  # an undo that was undone counts for nothing
+            undone_by[entry.undoes] = entry.id
+        entries.append(entry)
+    return entries
 
 
 def in_force(entries: Sequence[Entry]) -> list[Entry]:
@@ -232,17 +237,3 @@ def _revert(
 
 def _values(row: SQLModel, names: dict[str, Any]) -> dict[str, Any]:
     return row.model_dump(mode="json", include=set(names))
-
-
-def _entry(row: HistoryEntry, undone_by: int | None = None) -> Entry:
-    return Entry(
-        row.id,
-        row.at,
-        row.who,
-        row.why,
-        row.action,
-        row.summary,
-        row.undoes_id,
-        undone_by,
-        not row.changes,
-    )

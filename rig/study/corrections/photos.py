@@ -15,7 +15,7 @@ from rig.study.corrections.doubts import doubt_clashes, hand_on_doubts
 from rig.study.corrections.history import Author, Correction, Entry, correcting
 from rig.study.dating import check_plausible
 from rig.study.folder import Study
-from rig.study.lookup import get_box, get_capture
+from rig.study.lookup import get_box, get_capture, get_captures
 from rig.study.models import Box, Capture, DatedBy
 from rig.study.sessions import session_for
 from rig.study.settle import photos_of
@@ -158,7 +158,7 @@ def set_baseline(study: Study, author: Author, capture_id: int) -> Entry | None:
 def _captures(correction: Correction, ids: Sequence[int]) -> list[Capture]:
     if not ids:
         raise BadInput("No photo was named. Pick at least one.")
-    return [get_capture(correction.db, capture_id) for capture_id in dict.fromkeys(ids)]
+    return get_captures(correction.db, ids)
 
 
 def _move(correction: Correction, moves: Sequence[tuple[Capture, int]]) -> list[str]:

@@ -6,7 +6,7 @@ from functools import partial
 from fastapi import APIRouter, Response
 from fastapi.responses import FileResponse
 
-from rig.analysis.audit_report import AuditReport, current_basis, find_picture, last_audit
+from rig.analysis.audit_report import AuditReport, find_picture, last_audit
 from rig.base.errors import NotFound
 from rig.web import errand_tasks
 from rig.web.dependencies import TheConsole, TheRig, TheStudy
@@ -29,7 +29,7 @@ class LastAudit:
 
 @router.get("/dataset/audit", include_in_schema=False)
 def audit_page(render: Render, rig: TheRig, page: int = 1) -> Response:
-    kept, now = last_audit(rig.study), rig.read(current_basis)
+    kept, now = last_audit(rig.study), rig.overviews.basis()
     return render(
         "audit.html",
         report=kept and kept.report,
@@ -45,7 +45,7 @@ def audit(rig: TheRig) -> LastAudit:
     """The last audit, whether the console or `rig audit` made it."""
     if (kept := last_audit(rig.study)) is None:
         raise NotFound("This study has not been audited. Start an audit.")
-    return LastAudit(kept.report, kept.basis != rig.read(current_basis))
+    return LastAudit(kept.report, kept.basis != rig.overviews.basis())
 
 
 @router.post("/api/audit", status_code=202)

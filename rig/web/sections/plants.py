@@ -125,10 +125,9 @@ def plants_table(study: TheStudy, box: int | None = None) -> Response:
 
 
 @router.get("/api/boxes.csv", response_class=Response)
-def boxes_table(study: TheStudy, box: int | None = None) -> Response:
+def boxes_table(rig: TheRig, box: int | None = None) -> Response:
     """As `rig measure --boxes --csv`, from what is measured so far."""
-    parts = each_box_so_far(study, None if box is None else [box], plants=False)
-    return _table("boxes", box, boxes_csv(row for part in parts for row in part.boxes))
+    return _table("boxes", box, boxes_csv(rig.overviews.box_days(box)))
 
 
 @router.get("/api/captures/{photo}/square", response_class=Response)

@@ -52,7 +52,7 @@ function describeOutcome({ capture, problems }) {
   }
   const warnings = having("warns");
   if (capture.questioned) {
-    const advice = ["This box had a good photo today already. Check the number, and Undo if it is wrong."];
+    const advice = ["This box had a good photo today already. Check the number, and answer below."];
     return { ...box, look: "retake", symbol: "label", headline: "Same box?", warnings, advice };
   }
   return { ...box, look: "accepted", symbol: "check", headline: "Accepted", warnings, advice: ["Next box."] };
