@@ -7,6 +7,7 @@ from functools import partial
 
 from rig.analysis.background import Measurer
 from rig.analysis.overviews import Overviews
+from rig.base.memory import give_back_large_blocks
 from rig.devices.camera.types import Deadlines
 from rig.devices.pedal import ModemLine
 from rig.station.backups import backing_up
@@ -52,6 +53,7 @@ def claimed_camera(study: Study, camera: str) -> Iterator[tuple[str, PracticeRig
 def running_station(
     study: Study, devices: Devices, deadlines: Deadlines | None = None
 ) -> Iterator[Rig]:
+    give_back_large_blocks()
     with ExitStack() as stack:
         port, practice = stack.enter_context(claimed_camera(study, devices.camera))
         station = Station(study, port, deadlines)
