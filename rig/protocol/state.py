@@ -13,6 +13,9 @@ class State(StrEnum):
     EXCLUDED = "excluded"
 
 
+GOOD_STATES = (State.ACCEPTED, State.SUPERSEDED)  # fit to count, whether or not it is the one
+
+
 class Stage(StrEnum):
     """Of a box."""
 

@@ -18,7 +18,7 @@ from rig.study.corrections.notes import NoteView, notes_in
 from rig.study.folder import Study
 from rig.study.models import Box, DaySession, Identity, Protocol
 from rig.study.plan import all_boxes
-from rig.study.review import Doubt, ReviewItem, waiting_for_review
+from rig.study.review import Doubt, ReviewItem, doubtful_retakes, waiting_for_review
 
 MOST_UNSETTLED_SHOWN = 20
 
@@ -47,10 +47,7 @@ def read_state(study: Study, db: Session, options: Options, *, freezing: bool) -
     snapshot = take_snapshot(study, db, options.boxes)
     photos = [p for box in snapshot.boxes for p in box.photos if options.covers(p.session)]
     queue = _covered(waiting_for_review(db), options)
-    omitted, doubted = (
-        unsettled(queue, options),
-        [i.capture for i in queue if i.doubt is Doubt.RETAKE],
-    )
+    omitted, doubted = unsettled(queue, options), doubtful_retakes(queue)
     if freezing or options.omit_unsettled:  # a draft may show them, but a version is for good
         omitted += (
             f"Box {photo.box} on {photo.session}: photo {photo.id} may show another box."

@@ -7,7 +7,7 @@ from enum import StrEnum
 
 from rig.base.clock import Clock
 from rig.protocol.problems import Effect, Fault, Problem, stops, warns
-from rig.protocol.state import State
+from rig.protocol.state import GOOD_STATES
 from rig.study.captures import CaptureView
 from rig.study.models import Origin
 
@@ -140,7 +140,7 @@ class Panel:
 
     def announce(self, capture: CaptureView) -> None:
         with self._changed:
-            good = capture.state in (State.ACCEPTED, State.SUPERSEDED)
+            good = capture.state in GOOD_STATES
             self._conclude(Result.ACCEPTED if good else Result.RETAKE, capture, capture.problems)
             self._move(Phase.READY if self._phase is Phase.CHECKING else self._phase)
 

@@ -10,7 +10,7 @@ from sqlmodel import Session, col, func, select
 
 from rig.base.dates import PLAUSIBLE_YEARS
 from rig.base.errors import BadInput
-from rig.protocol.state import State
+from rig.protocol.state import GOOD_STATES, State
 from rig.study.captures import CaptureView, views
 from rig.study.corrections.history import Author, Correction, Entry, correcting
 from rig.study.folder import Study
@@ -59,8 +59,8 @@ def scale_of(capture: CaptureView, calibrations: Sequence[Calibration]) -> Scale
     if not (capture.px_per_mm and capture.width_px and capture.height_px):
         return None
     for each in calibrations:
-        in_range = each.first_day <= capture.session <= (each.last_day or date.max)
-        if in_range and capture.focal_length_mm in (None, each.focal_length_mm):
+        same_lens = capture.focal_length_mm in (None, each.focal_length_mm)
+        if _covers(each, capture.session) and same_lens:
             if _camera_moved(capture, each):
                 break
             return Scale(_px_per_mm(capture, each), ScaleSource.CALIBRATED, each.id)
@@ -72,12 +72,12 @@ def end_outdated_calibrations(correction: Correction, baseline: Capture) -> None
     db, day = correction.db, baseline.session
     measured = select(Capture.id).where(
         col(Capture.rim_px_per_mm).is_not(None),
-        col(Capture.state).in_((State.ACCEPTED, State.SUPERSEDED)),
+        col(Capture.state).in_(GOOD_STATES),
         Capture.taken_at <= baseline.taken_at,
     )
     latest = measured.order_by(col(Capture.taken_at).desc()).limit(1).scalar_subquery()
     for photo, each in product(views(db, col(Capture.id) == latest), all_calibrations(db)):
-        if each.first_day <= day <= (each.last_day or date.max) and _camera_moved(photo, each):
+        if _covers(each, day) and _camera_moved(photo, each):
             if each.first_day == day:
                 correction.remove(each)
             else:
@@ -85,6 +85,10 @@ def end_outdated_calibrations(correction: Correction, baseline: Capture) -> None
             correction.summary += (
                 f" Calibration {each.id} no longer holds from {day}. Calibrate again."
             )
+
+
+def _covers(calibration: Calibration, day: date) -> bool:
+    return calibration.first_day <= day <= (calibration.last_day or date.max)
 
 
 def _px_per_mm(capture: CaptureView, calibration: Calibration) -> float:

@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement
 from sqlalchemy.orm import aliased
 from sqlmodel import Session, and_, col, func, select
 
+from rig.protocol.filing import FiledBy
 from rig.protocol.state import State
 from rig.study.captures import CaptureView, view_captures, views
 from rig.study.folder import Study
@@ -28,10 +29,19 @@ class ReviewItem:
     doubt: Doubt
     capture: CaptureView
 
+    @property
+    def clashes_by_hand(self) -> bool:
+        """A person filed it under a box that has another good photo that day."""
+        return self.doubt is Doubt.RETAKE and self.capture.filed_by is FiledBy.PERSON
+
 
 def review_queue(study: Study) -> list[ReviewItem]:
     with study.read() as db:
         return waiting_for_review(db)
+
+
+def doubtful_retakes(items: Iterable[ReviewItem]) -> list[CaptureView]:
+    return [item.capture for item in items if item.doubt is Doubt.RETAKE]
 
 
 def likely_retakes(study: Study, items: Iterable[ReviewItem]) -> dict[int, CaptureView]:

@@ -3,12 +3,10 @@
 from collections.abc import Mapping, Sequence
 
 from rig.base.text import name_photos
-from rig.protocol.state import State
+from rig.protocol.state import GOOD_STATES, State
 from rig.study.corrections.history import Correction
 from rig.study.models import Capture
 from rig.study.settle import photos_of
-
-GOOD = (State.ACCEPTED, State.SUPERSEDED)
 
 
 def doubt_clashes(correction: Correction, came_from: Mapping[int, int | None]) -> list[str]:
@@ -21,7 +19,7 @@ def doubt_clashes(correction: Correction, came_from: Mapping[int, int | None]) -
     doubted = []
     for box, day in dict.fromkeys(losers.values()):
         present = {c.id: c for c in photos_of(correction.db, box, day) if not c.excluded}
-        good = [capture for capture in present.values() if capture.state in GOOD]
+        good = [capture for capture in present.values() if capture.state in GOOD_STATES]
         claimants = [c for c in good if c.state is State.ACCEPTED or c.id in losers]
         for newcomer in (capture for capture in good if capture.id in came_from):
             origin = came_from[newcomer.id]

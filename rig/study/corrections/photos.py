@@ -8,7 +8,7 @@ from sqlmodel import Session, col, select
 from rig.base.errors import BadInput
 from rig.base.text import name_boxes, name_photos
 from rig.protocol.filing import FiledBy
-from rig.protocol.state import State
+from rig.protocol.state import GOOD_STATES, State
 from rig.protocol.verdict import own_state
 from rig.study.calibrations import end_outdated_calibrations
 from rig.study.corrections.doubts import doubt_clashes, hand_on_doubts
@@ -147,7 +147,7 @@ def set_baseline(study: Study, author: Author, capture_id: int) -> Entry | None:
     """From this photo on, scale and brightness are compared with the rig as it now is."""
     with correcting(study, author, "baseline") as correction:
         capture = get_capture(correction.db, capture_id)
-        if capture.state not in (State.ACCEPTED, State.SUPERSEDED):
+        if capture.state not in GOOD_STATES:
             raise BadInput(f"Photo {capture_id} is {capture.state}. Use an accepted photo.")
         correction.update(capture, baseline=True)
         correction.summary = f"Made photo {capture_id} the baseline for scale and brightness."

@@ -15,7 +15,7 @@ from rig.release.options import LICENCES, Options, Part
 from rig.release.staging import check_destination
 from rig.release.state import unsettled
 from rig.study.corrections.history import Author
-from rig.study.review import Doubt, review_queue
+from rig.study.review import doubtful_retakes, review_queue
 from rig.web import errand_tasks
 from rig.web.dependencies import Body, Boxes, Folder, Signed, TheConsole, TheRig, TheStudy
 from rig.web.downloads import saved_as
@@ -74,10 +74,11 @@ class OnShelf(Body):
 
 @router.get("/dataset", include_in_schema=False)
 def release_page(render: Render, rig: TheRig) -> Response:
+    queue = rig.read(review_queue)
     return render(
         "release.html",
-        unsettled=unsettled(rig.read(review_queue), Options()),
-        doubts=[i.capture.id for i in rig.read(review_queue) if i.doubt is Doubt.RETAKE],
+        unsettled=unsettled(queue, Options()),
+        doubts=[photo.id for photo in doubtful_retakes(queue)],
         versions=rig.read(list_versions),
         exports=shelf.list_shelf(rig.study),
         licences=LICENCES,

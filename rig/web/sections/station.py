@@ -6,7 +6,6 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Response
 from pydantic import Field
 
-from rig.protocol.filing import FiledBy
 from rig.protocol.problems import Fault
 from rig.simulator.faults import BodyFault
 from rig.station.loop import Station
@@ -17,7 +16,7 @@ from rig.study.captures import CaptureView, last_live_capture, previous_photo, v
 from rig.study.folder import Study
 from rig.study.intake.drift import DRIFT_CODES
 from rig.study.models import Origin
-from rig.study.review import Doubt, review_queue
+from rig.study.review import review_queue
 from rig.study.status import StudyStatus, study_status
 from rig.web.console import Console
 from rig.web.dependencies import Body, TheConsole, TheRig, TheStudy
@@ -62,11 +61,7 @@ def station_page(render: Render, rig: TheRig, page: int | None = None) -> Respon
         agenda=agenda,
         last=last,
         grid=paged(work, page, GRID_SIZE),
-        questioned={
-            item.capture.id
-            for item in rig.read(review_queue)
-            if item.doubt is Doubt.RETAKE and item.capture.filed_by is FiledBy.PERSON
-        },
+        questioned={item.capture.id for item in rig.read(review_queue) if item.clashes_by_hand},
         missing=agenda.still_due(),
         practice=rig.practice,
         faults_on=rig.practice.simulator.faults() if rig.practice else (),
