@@ -1,5 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# uv finds the Python of .python-version, or else fetches it. Any python3 can install uv.
+UV := .uv/bin/uv
+INSTALL := $(UV) pip install -q --python .venv --compile-bytecode
 # Where the benchmarks keep their simulated studies between runs. They need 20 GB.
 CARDS ?= .benchmarks
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
@@ -41,7 +44,7 @@ docs: .venv/test
 	$(BIN)/python -m tests.docs.generate
 
 bench: .venv/test zbar chromium
-	$(BIN)/python -m compileall -q rig  # as pip does when it installs
+	$(BIN)/python -m compileall -q rig  # as an installed copy is
 	$(BIN)/python -m tests.benchmarks.verdict
 	$(BIN)/python -m tests.benchmarks.station
 	$(BIN)/python -m tests.benchmarks.commands $(CARDS)
@@ -54,14 +57,20 @@ zbar:
 chromium:
 	$(call need,chromium fonts-dejavu-core git)
 
-$(BIN)/pip:
-	$(if $(shell $(PYTHON) -c 'import ensurepip' 2>&1),$(call need,python3-venv))
-	$(PYTHON) -m venv .venv
+# From /, because pyenv refuses to start any Python here unless it has the one of .python-version.
+$(UV):
+	$(if $(shell cd / && $(PYTHON) -c 'import ensurepip' 2>&1),$(call need,python3-venv))
+	cd / && $(PYTHON) -m venv --clear '$(CURDIR)/.uv'
+	.uv/bin/pip install -q uv
 
-.venv/run: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install -q -e .
+.venv/python: .python-version | $(UV)
+	$(UV) venv -q --clear
 	@touch $@
 
-.venv/test .venv/lint .venv/consumers: .venv/%: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install -q -e '.[$*]'
+.venv/run: pyproject.toml .venv/python
+	$(INSTALL) -e .
+	@touch $@
+
+.venv/test .venv/lint .venv/consumers: .venv/%: pyproject.toml .venv/python
+	$(INSTALL) -e '.[$*]'
 	@touch $@

@@ -1,3 +1,3 @@
 """Capture station and dataset export for seedling photography."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

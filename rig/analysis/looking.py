@@ -58,7 +58,7 @@ def outlined_photo(study: Study, capture_id: int) -> OutlinedPhoto | None:
         return None
     photos, findings = box
     photo = photos[capture_id]
-    plants = list(map(OutlinedPlant, photo.plants, findings.outlines))
+    plants = list(map(OutlinedPlant, photo.plants, findings.outlines, strict=True))
     plants.sort(key=lambda plant: plant.measurement.plant)
     found = findings.found
     return OutlinedPhoto(found.width_px, found.height_px, _view(found), photo.totals, plants)

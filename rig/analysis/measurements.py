@@ -95,7 +95,7 @@ def _masked_box(
     def masked(photo: MeasuredPhoto) -> MaskedPhoto:
         if (findings := snapshot.store.findings(photo.job)) is None:
             raise RecordLost
-        plants = map(MaskedPlant, photo.plants, findings.found.plants)
+        plants = map(MaskedPlant, photo.plants, findings.found.plants, strict=True)
         ordered = sorted(plants, key=lambda plant: plant.measurement.plant)
         return MaskedPhoto(photo.capture, photo.scale, photo.totals, ordered)
 

@@ -13,13 +13,11 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import takewhile
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from rig.analysis.records import VERSION, Day, Findings, Job, StonesRecord
-
-Record = TypeVar("Record")
 
 
 @dataclass(frozen=True)
@@ -90,7 +88,7 @@ def _checked(path: Path, key: str) -> bytes | None:
     return body if seal == _seal(key, body) else None
 
 
-def _read(path: Path, key: str, kind: type[Record]) -> Record | None:
+def _read[Record](path: Path, key: str, kind: type[Record]) -> Record | None:
     try:
         record: Record = _adapter(cast(Any, kind)).validate_json(_checked(path, key) or b"")[0]
     except ValidationError:

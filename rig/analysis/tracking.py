@@ -51,9 +51,10 @@ class Canopy:
         owner = np.zeros(shape, np.int32)
         for index, points in enumerate(self.points, 1):
             owner[self._cells(points, owner)] = index
-        distance, nearest = cv2.distanceTransformWithLabels(
+        distance, labels = cv2.distanceTransformWithLabels(
             (owner == 0).view(np.uint8), cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL
         )
+        nearest = np.asarray(labels, np.int32)
         self._distance_mm = np.asarray(distance) / PX_PER_MM
         owners = np.zeros(int(nearest.max()) + 1, np.int32)
         owners[nearest[owner > 0]] = owner[owner > 0] - 1

@@ -60,7 +60,7 @@ class Worker:
                 pose, registered = place(self._stones(job), canopy, earlier, tracker)
             earlier.append(Placed(partial(self._stones, job), found.soil, pose, registered))
             identities = tracker.follow(canopy, pose, registered=registered)
-            plants = tuple(map(_sighting, found.plants, identities))
+            plants = tuple(map(_sighting, found.plants, identities, strict=True))
             days.append(
                 Day(job.key, None, (pose.turn, pose.shift), registered, found.green_cover, plants)
             )

@@ -137,5 +137,5 @@ if __name__ == "__main__":
     os.nice(int(sys.argv[2]))
     try:
         _serve(Connection(int(sys.argv[1])))
-    except (EOFError, ConnectionError):
+    except EOFError, ConnectionError:
         os._exit(0)

@@ -1,12 +1,11 @@
 """Sharing work out among the cores: in threads, or in child processes."""
 
 import os
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from queue import SimpleQueue
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 AHEAD = 8  # items begun for each thread before their results are taken
 
@@ -15,34 +14,23 @@ class Closeable(Protocol):
     def close(self) -> None: ...
 
 
-Worker = TypeVar("Worker", bound=Closeable)
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-
-
 def core_count() -> int:
     return len(os.sched_getaffinity(0))
 
 
-def in_threads(
+def in_threads[Item, Result](
     work: Callable[[Item], Result], items: Iterable[Item], threads: int | None = None
 ) -> Iterator[Result]:
-    """Results in the order of `items`. Unlike an executor's `map`, it holds few of either."""
+    """Results in the order of `items`. It holds few of either at a time."""
     threads = threads or core_count()
-    under_way: deque[Future[Result]] = deque()
     pool = ThreadPoolExecutor(threads)
     try:
-        for item in items:
-            under_way.append(pool.submit(work, item))
-            if len(under_way) > AHEAD * threads:
-                yield under_way.popleft().result()
-        while under_way:
-            yield under_way.popleft().result()
+        yield from pool.map(work, items, buffersize=AHEAD * threads)
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def share_out(
+def share_out[Worker: Closeable, Item, Result](
     new_worker: Callable[[], Worker], work: Callable[[Worker, Item], Result], items: Sequence[Item]
 ) -> Iterator[Result]:
     """Results in the order of `items`. A worker, such as a `Child`, has one item at a time."""

@@ -79,7 +79,7 @@ def _read(text: str, order: Order) -> date | None:
             ).date()
             for default in (datetime(2000, 1, 1), datetime(2004, 3, 3))
         )
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None
     if first != second or first.year not in PLAUSIBLE_YEARS:
         return None

@@ -78,14 +78,14 @@ def shared_options(
 
 
 @contextmanager
-def open_study() -> Iterator["Study"]:
+def open_study() -> Iterator[Study]:
     from rig.study.folder import Study
 
     with Study.find(shared.folder) as study:
         yield study
 
 
-def settings_here() -> "Settings":
+def settings_here() -> Settings:
     """The study's settings, or the Aarhus defaults outside a study."""
     from rig.protocol.settings import Settings
     from rig.protocol.settings_file import SETTINGS_FILE, find_study_folder, load_settings

@@ -33,7 +33,7 @@ def check_output(path: Path | None, suffix: str) -> None:
         raise BadInput(f"{path} is no {suffix} file. Give a name such as {path.stem}{suffix}.")
 
 
-def day_of(text: str | None, study: "Study") -> date | None:
+def day_of(text: str | None, study: Study) -> date | None:
     from rig.base.dates import parse_date
 
     return None if text is None else parse_date(text, study.today())
@@ -52,7 +52,7 @@ def photo_ids(texts: Sequence[str]) -> list[int]:
 
 
 @contextmanager
-def changing_study(who: str | None, why: str = "") -> Iterator[tuple["Study", "Author"]]:
+def changing_study(who: str | None, why: str = "") -> Iterator[tuple[Study, Author]]:
     from rig.study.corrections.history import Author
 
     with open_study() as study:
@@ -67,11 +67,11 @@ def changing_study(who: str | None, why: str = "") -> Iterator[tuple["Study", "A
 def _login_name() -> str:
     try:
         return getpass.getuser()
-    except (KeyError, OSError):  # a container's user may have none
+    except KeyError, OSError:  # a container's user may have none
         return ""
 
 
-def keep_safe(study: "Study") -> None:
+def keep_safe(study: Study) -> None:
     """Take the snapshot and the backup that are due, unless a station is there to do it."""
     from rig.study.locks import is_running
     from rig.study.safety.backup import back_up_if_due

@@ -41,7 +41,7 @@ def audit(
     finish(report, "\n\n".join(filter(None, _paragraphs(report))), attention=report.needs_attention)
 
 
-def _paragraphs(report: "AuditReport") -> Iterator[str]:
+def _paragraphs(report: AuditReport) -> Iterator[str]:
     from rig.base.text import name_boxes
 
     yield report.summary

@@ -26,7 +26,7 @@ Photo = Annotated[int, typer.Argument(help="A photo's id.")]
 Box = Annotated[int, typer.Argument(help="A box's number.")]
 
 
-def finish_correction(entry: "Entry | None") -> None:
+def finish_correction(entry: Entry | None) -> None:
     finish(entry, f"{entry.summary} (entry {entry.id})" if entry else "That was so already.")
 
 

@@ -201,7 +201,7 @@ def score(
     finish(result, _report({"": result}))
 
 
-def _pictures_to_identify(paths: list[Path], view: View) -> list["Picture"]:
+def _pictures_to_identify(paths: list[Path], view: View) -> list[Picture]:
     from rig.species import collection
     from rig.vision.sources import PHOTO_SUFFIXES, find_files
 
@@ -214,7 +214,7 @@ def _pictures_to_identify(paths: list[Path], view: View) -> list["Picture"]:
     return pictures
 
 
-def _describe(pictures: list["Picture"], cache: Path | None) -> "Described":
+def _describe(pictures: list[Picture], cache: Path | None) -> Described:
     from rig.species.cache import FeatureCache
     from rig.species.identification import describe_files
 
@@ -228,14 +228,14 @@ def _warn(warnings: list[str]) -> list[str]:
     return warnings
 
 
-def _draw(result: "Score", path: Path | None) -> None:
+def _draw(result: Score, path: Path | None) -> None:
     if path:
         from rig.species.confusion import save_confusion
 
         save_confusion(result, path)
 
 
-def _report(results: Mapping[str, "Score"]) -> str:
+def _report(results: Mapping[str, Score]) -> str:
     """Per-class figures of the first result, then the results side by side."""
     from rig.species.scoring import NO_ANSWER
 

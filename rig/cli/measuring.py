@@ -166,7 +166,7 @@ def plant(
         finish_correction(mark_plant(study, author, photo, number, mark))
 
 
-def _plant_table(plants: list["PlantMeasurement"]) -> str:
+def _plant_table(plants: list[PlantMeasurement]) -> str:
     headings = ("Box", "Day", "Photo", "Plant", "Area mm²", "Width mm", "Perimeter mm", "Hull mm²")
     rows = [
         (
@@ -180,7 +180,7 @@ def _plant_table(plants: list["PlantMeasurement"]) -> str:
     return table((*headings, "Colour", "Scale", "Method", "Remarks"), rows, "No plants.")
 
 
-def _remarks(plant: "PlantMeasurement") -> str:
+def _remarks(plant: PlantMeasurement) -> str:
     remarks = (
         plant.mark and plant.mark.replace("_", " "),
         plant.doubt and f"unsure: {plant.doubt}",
@@ -191,7 +191,7 @@ def _remarks(plant: "PlantMeasurement") -> str:
     return ", ".join(str(remark) for remark in remarks if remark)
 
 
-def _box_table(boxes: list["BoxMeasurement"]) -> str:
+def _box_table(boxes: list[BoxMeasurement]) -> str:
     headings = ("Box", "Species", "Day", "Photo", "Plants", "Unsure", "Area mm²", "Cover")
     rows = [
         (

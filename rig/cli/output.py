@@ -46,10 +46,12 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]], empty: str 
     if headings:
         lines.insert(0, list(headings))
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+    return "\n".join(
+        "  ".join(map(str.ljust, line, widths, strict=True)).rstrip() for line in lines
+    )
 
 
-def messages(problems: Iterable["Problem"]) -> str:
+def messages(problems: Iterable[Problem]) -> str:
     return " ".join(problem.message for problem in problems)
 
 

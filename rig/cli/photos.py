@@ -105,7 +105,7 @@ def review() -> None:
     finish(queue, text + hint * bool(queue), attention=bool(queue))
 
 
-def capture_table(study: "Study", found: Iterable["CaptureView"], empty: str) -> str:
+def capture_table(study: Study, found: Iterable[CaptureView], empty: str) -> str:
     zone = study.settings.study.zone
     rows = [
         (

@@ -72,7 +72,7 @@ def due(on: On = None) -> None:
     finish(found, _box_table(found, "No box is due."))
 
 
-def _box_table(found: Iterable["BoxStatus"], empty: str) -> str:
+def _box_table(found: Iterable[BoxStatus], empty: str) -> str:
     rows = [
         (
             b.box,

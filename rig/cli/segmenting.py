@@ -81,7 +81,7 @@ def segment(
     finish(results, table(headings, rows), attention=any(result["error"] for result in results))
 
 
-def _model_here(*, used: bool) -> "BayesModel":
+def _model_here(*, used: bool) -> BayesModel:
     """The study's, or the paper's outside a study."""
     from rig.protocol.settings_file import find_study_folder
     from rig.vision.plants.types import PAPER_BAYES
@@ -94,7 +94,7 @@ def _model_here(*, used: bool) -> "BayesModel":
         return study_bayes(study)
 
 
-def _as_json(outcome: "Outcome", method: Method) -> dict[str, object]:
+def _as_json(outcome: Outcome, method: Method) -> dict[str, object]:
     from rig.vision.plants.types import VERSION
 
     job, found, score = outcome.job, outcome.found, outcome.score

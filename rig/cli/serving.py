@@ -144,7 +144,7 @@ def doctor(
     finish(diagnosis, table((), rows) + report, attention=troubled)
 
 
-def _devices(camera: str, trigger: str | None, line: Line | None, scanner: str | None) -> "Devices":
+def _devices(camera: str, trigger: str | None, line: Line | None, scanner: str | None) -> Devices:
     from rig.devices.camera.client import full_port
     from rig.station.running import SIMULATOR, Devices
 
@@ -154,7 +154,7 @@ def _devices(camera: str, trigger: str | None, line: Line | None, scanner: str |
     return Devices(port, trigger, line.value if line else None, scanner)
 
 
-def _announce(access: "Access") -> None:
+def _announce(access: Access) -> None:
     import segno
 
     url, links = access.address.url, access.links()

@@ -129,7 +129,7 @@ def plan(
         finish(apply_plan(study, author, boxes, merge=merge), "Applied. `rig undo` takes it back.")
 
 
-def _describe_changes(changes: "PlanChanges") -> str:
+def _describe_changes(changes: PlanChanges) -> str:
     return "\n".join(filter(None, [table((), changes.lines()), changes.summary()]))
 
 
@@ -192,7 +192,7 @@ def optics(
     finish(result, _describe_optics(result, settings))
 
 
-def _describe_optics(o: "Optics", settings: "Settings") -> str:
+def _describe_optics(o: Optics, settings: Settings) -> str:
     def length(mm: float | None) -> str:
         return "infinite" if mm is None else f"{mm:.2f} mm"
 

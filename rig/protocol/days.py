@@ -22,5 +22,5 @@ def parse_moment(text: str, study: StudySettings) -> datetime:
     try:
         moment = datetime.fromisoformat(text)
         return from_local(moment.replace(hour=12) if len(text) <= 10 else moment, study)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise BadInput(f'"{text}" is not a time. Write it like "2027-03-25 09:30".') from None

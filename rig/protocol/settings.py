@@ -59,7 +59,7 @@ class StudySettings(Section):
     def _known_zone(cls, name: str) -> str:
         try:
             ZoneInfo(name)
-        except (KeyError, ValueError, OSError):
+        except KeyError, ValueError, OSError:
             for known in available_timezones():
                 if known.casefold() == name.casefold():
                     return known

@@ -88,7 +88,7 @@ def _frozen_checksums(folder: Path, study: Study) -> Checksums | None:
     try:
         package = json.loads((folder / "datapackage.json").read_bytes())
         name, version = package["name"], str(package["version"])
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         return None  # a draft
     with study.read() as db:
         frozen = find_frozen(study, db, version)

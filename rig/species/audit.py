@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from itertools import chain, zip_longest
-from typing import Generic, TypeVar
 
 from rig.base.progress import Progress, no_progress
 from rig.species.cache import FeatureCache
@@ -22,11 +21,9 @@ BOX_MARGIN, STRAY_MARGIN = 0.1, 1.2
 SHOWN = 4
 RETRIALS = 6
 
-Key = TypeVar("Key")
-
 
 @dataclass(frozen=True)
-class Crop(Generic[Key]):
+class Crop[Key]:
     key: Key  # comes back in findings, and is never looked into
     box: int
     species: str  # as claimed; the same for all of a box
@@ -39,7 +36,7 @@ class Crop(Generic[Key]):
 
 
 @dataclass(frozen=True)
-class Finding(Generic[Key]):
+class Finding[Key]:
     box: int
     plant: Hashable  # None for a whole box
     claimed: str
@@ -60,7 +57,7 @@ class Unjudged:
 
 
 @dataclass(frozen=True)
-class Audit(Generic[Key]):
+class Audit[Key]:
     boxes: list[Finding[Key]]  # the clearest first
     strays: list[Finding[Key]]  # in boxes that are not suspect themselves
     unjudged: list[Unjudged]
@@ -68,7 +65,7 @@ class Audit(Generic[Key]):
     crops: int  # sampled and usable
 
 
-def audit(
+def audit[Key](
     crops: Sequence[Crop[Key]],
     *,
     cache: FeatureCache | None = None,
@@ -118,7 +115,7 @@ def audit(
     )
 
 
-def _sample(crops: Sequence[Crop[Key]], seed: int) -> list[Crop[Key]]:
+def _sample[Key](crops: Sequence[Crop[Key]], seed: int) -> list[Crop[Key]]:
     """From each box a crop of every plant, then a second of every plant, and so on."""
 
     def chance(index: int) -> bytes:  # by content, so that one more photo keeps the cache of use
@@ -137,7 +134,7 @@ def _sample(crops: Sequence[Crop[Key]], seed: int) -> list[Crop[Key]]:
     return [crops[index] for index in sorted(chosen)]
 
 
-def _plants(crops: Sequence[Crop[Key]], boxes: set[int]) -> list[list[int]]:
+def _plants[Key](crops: Sequence[Crop[Key]], boxes: set[int]) -> list[list[int]]:
     plants: defaultdict[Hashable, list[int]] = defaultdict(list)
     for row, crop in enumerate(crops):
         if crop.box in boxes:
@@ -145,7 +142,7 @@ def _plants(crops: Sequence[Crop[Key]], boxes: set[int]) -> list[list[int]]:
     return list(plants.values())
 
 
-def _describe(crop: Crop[Key], cache: FeatureCache) -> Features:
+def _describe[Key](crop: Crop[Key], cache: FeatureCache) -> Features:
     if crop.content:
         return cache.get(crop.content.encode(), View.CROP, lambda: describe(*crop.load()))
     rgb, mask = crop.load()
@@ -185,7 +182,7 @@ def _suspect_boxes(
         jury.retry_without(dismissed)
 
 
-def _finding(
+def _finding[Key](
     jury: Jury, crops: Sequence[Crop[Key]], rows: list[int], plant: Hashable
 ) -> Finding[Key]:
     verdict = jury.verdict(rows)

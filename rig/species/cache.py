@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar
 from zipfile import BadZipFile
 
 import numpy as np
@@ -23,8 +22,6 @@ from rig.vision.sources import read_source
 
 MAX_CACHE_BYTES = 2_000_000_000
 SUFFIX = ".features"
-
-Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -57,7 +54,7 @@ class FeatureCache:
                 np.savez(file, allow_pickle=False, **found.descriptors)
         return found
 
-    def each(
+    def each[Item](
         self, describe: Callable[[Item], Features], items: Sequence[Item], progress: Progress
     ) -> list[Features | Unusable]:
         """In the order of `items`. Threads suffice, as OpenCV lets go of the interpreter."""

@@ -38,7 +38,7 @@ def fuse(lists: Sequence[Neighbours], labels: Indices, fusion: Fusion) -> Scores
     outlines = [found for found in lists if found.by_outline]
     others = [found.references for found in lists if not found.by_outline]
     if fusion is Fusion.MIN_RANK or (fusion is Fusion.MIXED and not others):
-        return _inverse_ranks(labels[_in_turn(lists)], labels.max() + 1)
+        return _inverse_ranks(labels[_in_turn(lists)], int(labels.max()) + 1)
     if fusion is Fusion.MIXED and outlines:
         return _votes([*others, _in_turn(outlines)[:NEAREST]], labels)
     return _votes([found.references for found in lists], labels)

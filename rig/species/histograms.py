@@ -4,7 +4,6 @@ import warnings
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 from scipy import sparse
@@ -16,7 +15,6 @@ from rig.species.vocabulary import Vocabulary
 
 SVM_C = 1.0
 
-Result = TypeVar("Result")
 Histograms = dict[str, sparse.csr_array]  # by kind of descriptor, a row for each picture
 
 
@@ -28,7 +26,7 @@ class Encoder:
     idf: dict[str, Floats]
 
     @classmethod
-    def fit(cls, pictures: Sequence[Features], seed: int) -> tuple["Encoder", Histograms]:
+    def fit(cls, pictures: Sequence[Features], seed: int) -> tuple[Encoder, Histograms]:
         def fit_kind(kind: str) -> tuple[Vocabulary, Floats, sparse.csr_array]:
             images = [picture.descriptors[kind] for picture in pictures]
             words = Vocabulary.fit(images, KINDS[kind].dimensions, seed)
@@ -51,7 +49,7 @@ class Encoder:
         return _side_by_side(encode_kind, list(self.vocabularies))
 
 
-def _side_by_side(work: Callable[[str], Result], kinds: list[str]) -> dict[str, Result]:
+def _side_by_side[Result](work: Callable[[str], Result], kinds: list[str]) -> dict[str, Result]:
     """A thread for each kind. BLAS's own threads only slow the many small products down."""
     with threadpool_limits(1, "blas"), ThreadPoolExecutor() as pool:
         return dict(zip(kinds, pool.map(work, kinds), strict=True))

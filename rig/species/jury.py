@@ -79,7 +79,7 @@ class Jury:
         return self.most_like(self._examples(species, row).tolist(), species)
 
     def nearest(self, rows: list[int], species: int) -> list[int]:
-        histograms = self._histograms[self._folds[rows[0]]]
+        histograms = self._histograms[int(self._folds[rows[0]])]
         examples = self._examples(species, rows[0])
         similarities = (histograms[examples] @ histograms[rows].T).toarray().max(axis=1)
         return list(map(int, examples[np.argsort(-similarities, kind="stable")]))

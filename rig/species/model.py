@@ -84,7 +84,7 @@ class Model:
         method: Method,
         seed: int = 0,
         progress: Progress = no_progress,
-    ) -> "Model":
+    ) -> Model:
         species, labels = np.unique([r.species for r in references], return_inverse=True)
         view_of = np.array([r.features.view for r in references])
         views, wanted = {}, [view for view in View if view in view_of]

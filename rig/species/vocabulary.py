@@ -29,7 +29,7 @@ class Vocabulary:
     centres: Floats  # along the axes
 
     @classmethod
-    def fit(cls, images: Sequence[Descriptors], dimensions: int, seed: int) -> "Vocabulary":
+    def fit(cls, images: Sequence[Descriptors], dimensions: int, seed: int) -> Vocabulary:
         sizes = np.array([len(image) for image in images])
         total, chance = int(sizes.sum()), np.random.default_rng(seed)
         words = words_for(total)

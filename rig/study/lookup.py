@@ -1,7 +1,6 @@
 """Fetching rows that a user named."""
 
 from collections.abc import Sequence
-from typing import TypeVar
 
 from sqlmodel import Session, SQLModel, col, select
 
@@ -10,10 +9,9 @@ from rig.study.models import Box, Capture
 
 LARGEST_ID = 2**63 - 1
 IDS_AT_ONCE = 500
-Row = TypeVar("Row", bound=SQLModel)
 
 
-def fetch(db: Session, table: type[Row], key: int, missing: str) -> Row:
+def fetch[Row: SQLModel](db: Session, table: type[Row], key: int, missing: str) -> Row:
     row = db.get(table, key) if 0 <= key <= LARGEST_ID else None
     if row is None:
         raise NotFound(missing)

@@ -26,7 +26,7 @@ class Read:
 def _pyzbar() -> ModuleType | None:
     try:
         import pyzbar.pyzbar as module
-    except (ImportError, OSError):
+    except ImportError, OSError:
         return None
     return module  # type: ignore[no-any-return]
 

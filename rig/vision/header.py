@@ -42,7 +42,7 @@ def read_header(data: bytes) -> Header:
     return Header(_FORMATS[image.format], *stored_size(image), _exif(tags))
 
 
-def open_image(data: bytes) -> "ImageFile":
+def open_image(data: bytes) -> ImageFile:
     """The image, not yet decoded, if it is of a format and size that we accept."""
     from PIL import Image
 
@@ -66,13 +66,13 @@ def open_image(data: bytes) -> "ImageFile":
     return image
 
 
-def stored_size(image: "ImageFile") -> tuple[int, int]:
+def stored_size(image: ImageFile) -> tuple[int, int]:
     """Pillow gives a TIFF's size as it is after turning by Orientation."""
     tags = getattr(image, "tag_v2", None)
     return image.size if tags is None else (tags[_TIFF_WIDTH], tags[_TIFF_HEIGHT])
 
 
-def _is_raw(image: "ImageFile", data: bytes) -> bool:
+def _is_raw(image: ImageFile, data: bytes) -> bool:
     """RAW files are TIFFs whose first picture is only a preview."""
     tags = getattr(image, "tag_v2", None)
     return tags is not None and (
@@ -117,7 +117,7 @@ def _number(values: Any) -> float | None:
     first = values[0]
     try:
         number = float(first[0] if isinstance(first, tuple) else first)  # floats come in tuples
-    except (TypeError, ValueError, ZeroDivisionError):
+    except TypeError, ValueError, ZeroDivisionError:
         return None
     return number if math.isfinite(number) else None
 

@@ -107,7 +107,7 @@ def _pieces(texture: Texture) -> Iterator[_Bars]:
     def connected(cells: NDArray[np.intp]) -> list[NDArray[np.intp]]:
         mask = np.zeros(texture.energy.shape, np.uint8)
         mask[rows[cells], columns[cells]] = 1
-        labels = cv2.connectedComponents(mask)[1][rows[cells], columns[cells]]
+        labels = np.asarray(cv2.connectedComponents(mask)[1], np.int32)[rows[cells], columns[cells]]
         return [cells[labels == label] for label in np.flatnonzero(np.bincount(labels) >= 3)]
 
     groups = connected(np.arange(len(rows)))
@@ -124,8 +124,8 @@ def _pieces(texture: Texture) -> Iterator[_Bars]:
             yield bars
             continue
         # Grooves in a profile, or a leaf's edges. A sticker lying on them stands out as a bulge.
-        heights = bars.patch.to_offsets(bars.cells)[:, 1]
-        heights = (heights - heights.min()).round().astype(int)
+        across = bars.patch.to_offsets(bars.cells)[:, 1]
+        heights = (across - across.min()).round().astype(int)
         energy = np.bincount(heights, np.abs(own))
         if (bulge := energy[heights] > 1.6 * percentile(energy[energy > 0], 50)).any():
             groups += connected(cells[bulge])

@@ -48,7 +48,7 @@ class Patch:
         inside = np.abs(self.to_offsets(points)) <= (self.length / 2, self.height / 2)
         return np.asarray(inside.all(axis=-1))
 
-    def moved(self, along: float, across: float, length: float, height: float) -> "Patch":
+    def moved(self, along: float, across: float, length: float, height: float) -> Patch:
         x, y = self.to_picture(np.array([along, across]))
         return Patch(x, y, self.angle, length, height)
 

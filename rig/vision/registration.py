@@ -45,11 +45,11 @@ class Move:
     def __call__(self, points: Points) -> Points:
         return self.turn * points + self.shift
 
-    def then(self, other: "Move") -> "Move":
+    def then(self, other: Move) -> Move:
         return Move(other.turn * self.turn, other.turn * self.shift + other.shift)
 
     @property
-    def back(self) -> "Move":
+    def back(self) -> Move:
         return Move(1 / self.turn, -self.shift / self.turn)
 
     @property
@@ -150,9 +150,8 @@ def _without_lighting(grey: Grey, seen: NDArray[np.bool_]) -> Grey:
     detail = grey - around(grey.astype(np.float32), _STONE_MM)
     # The floor of four levels keeps a smooth surface's noise from passing for stones.
     detail /= np.maximum(np.sqrt(around(detail**2, _STONE_MM)), 4)
-    return np.where(seen, (_LEVEL + _CONTRAST * detail).round().clip(1, 255), _HIDDEN).astype(
-        np.uint8
-    )
+    levels = (_LEVEL + _CONTRAST * detail).round().clip(1, 255)
+    return np.asarray(np.where(seen, levels, _HIDDEN), np.uint8)
 
 
 def _guesses(photo: Stones, earlier: Stones) -> Iterator[Move]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 from cv2.typing import MatLike
+from numpy.typing import NDArray
 
 from rig.vision.picture import Floats, Patch, Picture, percentile
 from rig.vision.pixels import Grey
@@ -44,7 +45,7 @@ def _levelled(lines: MatLike, window: int) -> Grey:
 
 def _behind_leaves(cut: Grey) -> Grey:
     """A slanting leaf hides each bar at some heights only, so every column can still be told."""
-    lines = []
+    lines: list[NDArray[np.floating]] = []
     for trim in (round(0.1 * len(cut)), round(0.2 * len(cut))):
         middle = cut[trim : len(cut) - trim]
         lightest, darkest = middle.max(axis=0), middle.min(axis=0)

@@ -18,7 +18,7 @@ LOOK_EVERY_S = 0.5
 Task = Callable[..., "Report"]  # takes the study, a JobProgress, and arguments of its own
 
 
-def run_errand(root: Path, progress: "JobProgress", task: Task, *args: object) -> "Report":
+def run_errand(root: Path, progress: JobProgress, task: Task, *args: object) -> Report:
     """If `progress` raises, the child is killed, so `task` must be safe to kill."""
     with closing(Child(f"{__name__}:Errand", background=True)) as child:
         try:
@@ -35,7 +35,7 @@ def run_errand(root: Path, progress: "JobProgress", task: Task, *args: object) -
 class Errand:
     """The child's side."""
 
-    _work: Future["Report"]
+    _work: Future[Report]
 
     def __init__(self) -> None:
         # One core stays free for the verdict.
@@ -46,11 +46,11 @@ class Errand:
     def begin(self, root: Path, task: Task, args: tuple[Any, ...]) -> None:
         self._work = ThreadPoolExecutor(1).submit(self._run, root, task, args)
 
-    def look(self) -> tuple[tuple[int, int, str], "Report | None"]:
+    def look(self) -> tuple[tuple[int, int, str], Report | None]:
         done = wait([self._work], LOOK_EVERY_S).done
         return self._reached, self._work.result() if done else None
 
-    def _run(self, root: Path, task: Task, args: tuple[Any, ...]) -> "Report":
+    def _run(self, root: Path, task: Task, args: tuple[Any, ...]) -> Report:
         from rig.study.folder import Study
 
         def progress(done: int, total: int, doing: str = "") -> None:

@@ -3,20 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil
-from typing import Generic, TypeVar
-
-Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
-class Page(Generic[Item]):
+class Page[Item]:
     rows: Sequence[Item]
     number: int
     last: int
     total: int
 
 
-def paged(rows: Sequence[Item], number: int, size: int) -> Page[Item]:
+def paged[Item](rows: Sequence[Item], number: int, size: int) -> Page[Item]:
     """A page past the end is the last one, since lists shrink while people work on them."""
     last = max(ceil(len(rows) / size), 1)
     number = min(max(number, 1), last)

@@ -3,12 +3,10 @@
 import threading
 from collections.abc import Callable, Hashable
 from contextlib import closing
-from typing import Any, TypeVar
+from typing import Any
 
 from rig.study.database import connect, explained
 from rig.study.folder import Study
-
-Answer = TypeVar("Answer")
 
 
 class Readings:
@@ -28,7 +26,7 @@ class Readings:
             commits = cursor.fetchone()
         return commits, self._study.settings, self._study.clock.now().timestamp() // 60
 
-    def __call__(self, query: Callable[[Study], Answer]) -> Answer:
+    def __call__[Answer](self, query: Callable[[Study], Answer]) -> Answer:
         """`query` is a plain function, not a new lambda. Do not change what it returns."""
         with self._lock:
             if (version := self.version()) != self._version:

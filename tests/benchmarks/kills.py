@@ -93,6 +93,7 @@ class ForkedHelper:
 def run_victim(work, kill_after_s):
     """Returns what it acknowledged, and how long it worked, or None if it was killed first."""
     reading, writing = os.pipe()
+    ending, alive = os.pipe()  # its helpers close this one, so it ends with the victim alone
     if (pid := os.fork()) == 0:
         try:
             ForkedHelper.report = writing
@@ -104,10 +105,10 @@ def run_victim(work, kill_after_s):
         finally:
             os._exit(1)
     os.close(writing)
+    os.close(alive)
     with os.fdopen(reading, "rb", buffering=0) as report:
         assert report.readline() == b"begun\n", "the victim failed before its work"
         begun = time.monotonic()
-        ending = os.pidfd_open(pid)
         select.select([ending], [], [], kill_after_s)
         os.close(ending)
         worked_s = time.monotonic() - begun

@@ -58,8 +58,8 @@ def unsupported(panel: Panel) -> Problem | None:
     if "Press Half AF" not in panel.widgets["eosremoterelease"].choices:
         # Older ones spell the presses and image formats differently.
         message = (
-            "The camera library is older than libgphoto2 2.5.34. On a 64-bit system, run "
-            "`pip install --force-reinstall --only-binary gphoto2 gphoto2`."
+            "The camera library is older than libgphoto2 2.5.34. Install seedling-rig again "
+            "on a 64-bit system, where it brings its own."
         )
         return stops("camera_library_old", message)
     return None

@@ -253,7 +253,7 @@ class Camera:
         transfer_s = self._deadlines.transfer_s
         try:
             return [CameraFile(file.name, self._call("fetch", transfer_s, file)) for file in shot]
-        except (Fault, ChildLost):
+        except Fault, ChildLost:
             self._ledger.fetch_failed(shot)
             raise
 

@@ -19,7 +19,7 @@ class Marker:
 def read_marker(folder: Path) -> Marker | None:
     try:
         return Marker(**json.loads((folder / MARKER_FILE).read_bytes()))
-    except (OSError, ValueError, TypeError):
+    except OSError, ValueError, TypeError:
         return None
 
 

@@ -79,7 +79,7 @@ def settings_changed(study: Study, record: Record) -> bool:
 def read_log(root: Path) -> dict[str, Record]:
     try:
         return _LOG.validate_json((root / LOG_FILE).read_bytes())
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return {}
 
 

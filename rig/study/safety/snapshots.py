@@ -50,7 +50,7 @@ def _newest_mark(root: Path) -> ChangeMark | None:
     try:
         with closing(open_to_read(list_snapshots(root)[-1])) as newest:
             return mark_of(lambda query: newest.execute(query).fetchall())
-    except (IndexError, sqlite3.Error):
+    except IndexError, sqlite3.Error:
         return None
 
 

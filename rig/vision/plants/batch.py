@@ -81,7 +81,7 @@ def run_jobs(
             files = {job.mask: png}
             if job.posterior:
                 files[job.posterior] = child.call("posterior_png", photo, deadline_s=DEADLINE_S)
-        except (ChildLost, MemoryError):
+        except ChildLost, MemoryError:
             return Outcome(job, error="The decoder failed on this photo. Save it again.")
         except RigError as error:
             return Outcome(job, error=str(error))

@@ -23,8 +23,8 @@ def decode_mask(data: bytes) -> Mask:
         return np.asarray(np.asarray(image) != 0)
     if image.format == "JPEG":  # whose black is not quite zero
         return np.asarray(np.asarray(image.convert("L")) > 32)
-    red, green, blue, alpha = cv2.split(np.asarray(image.convert("RGBA")))
-    return np.asarray((np.bitwise_or.reduce([red, green, blue]) > 0) & (alpha > 0))
+    rgba = np.asarray(image.convert("RGBA"))
+    return np.asarray(((rgba[..., 0] | rgba[..., 1] | rgba[..., 2]) > 0) & (rgba[..., 3] > 0))
 
 
 def find_soil(rgb: Rgb, px_per_mm: float, box: BoxSettings) -> tuple[Point, ...] | None:
