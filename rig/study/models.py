@@ -99,6 +99,15 @@ class Protocol(SQLModel, table=True):
     settings: str = Field(unique=True)
 
 
+class ScheduleRules(SQLModel, table=True):
+    """The `[schedule]` settings in force from a day on, as JSON. Past days are judged by them."""
+
+    __tablename__ = "schedule_rules"
+
+    first_day: date = Field(primary_key=True)
+    rules: str
+
+
 class Capture(SQLModel, table=True):
     __table_args__ = NEVER_REUSE_IDS
 

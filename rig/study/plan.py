@@ -4,7 +4,6 @@ import difflib
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
 from typing import Any
 
 from sqlmodel import Session, col, select
@@ -13,6 +12,7 @@ from rig.base.errors import BadInput
 from rig.base.text import count, spans
 from rig.protocol.aarhus import species_key
 from rig.protocol.plan_file import NAME_COLUMNS, PlannedBox, aarhus_plan
+from rig.study.box_dates import check_dates
 from rig.study.corrections.history import Author, correcting
 from rig.study.folder import Study
 from rig.study.models import Box, Capture, Note
@@ -128,22 +128,6 @@ def apply_plan(
 
 def all_boxes(db: Session) -> dict[int, Box]:
     return {box.number: box for box in db.exec(select(Box).order_by(col(Box.number)))}
-
-
-def check_dates(box: Box) -> None:
-    steps = {
-        "sown": box.sown_on,
-        "emerged": box.emerged_on,
-        "started": box.started_on,
-        "ended": box.ended_on,
-    }
-    dated = [(step, day) for step, day in steps.items() if day]
-    for (earlier, first), (later, second) in pairwise(dated):
-        if second < first:
-            raise BadInput(
-                f"Box {box.number} cannot be {earlier} on {first} and {later} on {second}. "
-                "Give another day, or correct the other date first."
-            )
 
 
 def _compare(

@@ -9,10 +9,11 @@ from rig.base.text import name_boxes, tidy
 from rig.protocol.aarhus import species_key
 from rig.protocol.plan_file import NAME_COLUMNS, check_species_name
 from rig.protocol.state import Stage, Step
+from rig.study.box_dates import check_dates
 from rig.study.corrections.history import Author, Entry, correcting
 from rig.study.folder import Study
 from rig.study.lookup import get_box
-from rig.study.plan import SPECIES_FIELDS, all_boxes, check_dates, known_species
+from rig.study.plan import SPECIES_FIELDS, all_boxes, known_species
 
 
 def mark_boxes(

@@ -29,7 +29,7 @@ from rig.study.dating import record_camera_clock
 from rig.study.intake.inspector import Inspector
 from rig.study.intake.live import LiveShot, take_in
 from rig.study.migrations import revisions
-from rig.study.models import Calibration, LabelledPixel, Mark, Origin
+from rig.study.models import Calibration, LabelledPixel, Mark, Origin, ScheduleRules
 from rig.study.sessions import list_sessions, set_operator
 from tests.kit import MONDAY, TravellingClock, make_study
 from tests.release.reading import cited
@@ -74,6 +74,7 @@ def fill(study, inspector):
     mark_plant(study, author, 1, 1, Mark.STRAY_WEED)
     with study.write() as db:
         db.add(LabelledPixel(capture_id=1, x=1, y=1, red=9, green=99, blue=9, plant=True))
+        db.merge(ScheduleRules(first_day=today, rules=study.settings.schedule.model_dump_json()))
 
 
 def main():
