@@ -24,8 +24,10 @@ ZBAR = $$(dpkg-query -W libzbar0t64 >/dev/null 2>&1 && echo libzbar0t64 || echo 
 demo: .venv/run zbar
 	$(BIN)/rig demo
 
+# Four at a time even on two cores, since many tests wait. BLAS threads would only spin.
 test: .venv/test zbar chromium
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
+	$(BIN)/python -m compileall -q rig
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 4 --dist worksteal
 
 test-hardware: .venv/test
 	$(call need,$(shell cat hardware/debian-packages.txt))

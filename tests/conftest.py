@@ -4,6 +4,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from rig.study.intake.inspector import Inspector
+from tests import warm
 from tests.kit import TravellingClock, make_study
 
 settings.register_profile(
@@ -15,6 +16,18 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _warm_processes():
+    with warm.serving():
+        yield
+
+
+@pytest.fixture
+def cold(monkeypatch):
+    """Each process is a new interpreter, and a child of the one that started it."""
+    monkeypatch.setattr(warm, "server", None)
 
 
 @pytest.fixture(scope="session")

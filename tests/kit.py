@@ -24,6 +24,7 @@ from rig.study.creation import create_study
 from rig.study.intake.record import record
 from rig.study.models import DatedBy, Origin
 from rig.study.originals import Arrival, store_original
+from tests import warm
 
 MONDAY = datetime(2026, 3, 2, 8, tzinfo=UTC)
 SMALL = changed_settings(
@@ -113,13 +114,7 @@ def wait_for(condition, timeout_s=60):
 
 def rig(*arguments, code=0, **options):
     """Run the real command, and return how it ended."""
-    done = subprocess.run(
-        [*RIG, *map(str, arguments)],
-        capture_output=True,
-        text=True,
-        stdin=subprocess.DEVNULL,
-        **options,
-    )
+    done = warm.run([*RIG, *map(str, arguments)], **options)
     assert "Traceback" not in done.stderr, done.stderr
     assert done.returncode == code, done.stdout + done.stderr
     return done

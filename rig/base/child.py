@@ -133,9 +133,13 @@ def _serve(link: Connection) -> None:
         link.send(answer)
 
 
-if __name__ == "__main__":
-    os.nice(int(sys.argv[2]))
+def main(descriptor: int, niceness: int) -> None:
+    os.nice(niceness)
     try:
-        _serve(Connection(int(sys.argv[1])))
+        _serve(Connection(descriptor))
     except EOFError, ConnectionError:
         os._exit(0)
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

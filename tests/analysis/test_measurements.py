@@ -174,7 +174,7 @@ def _read(path):
         return ""
 
 
-def test_the_station_measures_in_a_niced_child_that_ends(tmp_path):
+def test_the_station_measures_in_a_niced_child_that_ends(tmp_path, cold):
     assert os.getpriority(os.PRIO_PROCESS, 0) < NICENESS
     with make_study(tmp_path) as study, running_station(study, Devices("sim")) as running:
         wait_for(lambda: running.station.panel.view().state == "ready")

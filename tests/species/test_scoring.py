@@ -42,7 +42,9 @@ def test_scores_equal_scikit_learns(rows):
     ]
     assert result.folds == pytest.approx(expected, abs=1e-12, rel=0)
     assert result.f1 == pytest.approx(np.mean(expected), abs=1e-12, rel=0)
-    by_class = metrics.precision_recall_fscore_support(true, predicted, zero_division=0)
+    by_class = metrics.precision_recall_fscore_support(
+        true, predicted, average=None, zero_division=0
+    )
     ours = [(c.precision, c.recall, c.f1, c.support) for c in result.classes]
     assert np.abs(np.transpose(by_class) - ours).max() <= 1e-12
     if len(ours) > 1:

@@ -30,12 +30,13 @@ def child_with_the_models():
     for process in Path("/proc").glob("[0-9]*"):
         with suppress(OSError):
             ours = f"PPid:\t{os.getpid()}\n" in (process / "status").read_text()
-            if ours and "sklearn" in (process / "maps").read_text():
+            helper = ours and "rig.base.child" in (process / "cmdline").read_text()
+            if helper and "sklearn" in (process / "maps").read_text():
                 return int(process.name)
     return None
 
 
-def test_an_exchange_is_shown_and_a_person_corrects_it(page, site):
+def test_an_exchange_is_shown_and_a_person_corrects_it(page, site, cold):
     assert site.http.get("/api/audit").status_code == 404
     page.goto(site.url)
     go(page, "Dataset")

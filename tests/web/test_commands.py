@@ -57,7 +57,8 @@ def started(*arguments, **environment):
         env=os.environ | environment,
     ) as popen:
         try:
-            yield Process(popen)
+            with closing((process := Process(popen)).http):
+                yield process
         finally:
             popen.kill()
 

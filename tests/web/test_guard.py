@@ -27,7 +27,7 @@ def shared(tmp_path_factory):
 
 def by_name(site, role=None):
     """A browser that reaches the station by the computer's name, and has opened a link."""
-    headers = {"Host": f"{socket.gethostname()}.local"}
+    headers = {"Host": f"{socket.gethostname()}.local", "Connection": "close"}
     http = httpx.Client(base_url=site.url, headers=headers, timeout=60, trust_env=False)
     if role:
         http.get("/", params={"key": site.console.access.keys[role]})

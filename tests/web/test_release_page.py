@@ -89,6 +89,7 @@ def test_the_office_downloads_a_release_and_changes_nothing(site, zipped, tmp_pa
     headers = {
         "Host": f"{socket.gethostname()}.local",
         "Authorization": f"Bearer {site.console.access.keys[Role.READ_ONLY]}",
+        "Connection": "close",
     }
     office = httpx.Client(base_url=site.url, headers=headers, timeout=60, trust_env=False)
     address = f"/api/exports/{zipped['name']}"
