@@ -27,6 +27,11 @@ class _EnglishAndDanish(parser.parserinfo):
 _PARSER = parser.parser(_EnglishAndDanish())
 
 
+def name_day(day: date, today: date) -> str:
+    """With its year, unless that is the present one."""
+    return f"{day:%a %-d %b}" + ("" if day.year == today.year else f" {day.year:04}")
+
+
 def proven_order(texts: Iterable[str], today: date) -> Order | None:
     """The order of day and month that a file's other dates settle, as 25/03/2027 does."""
     readings = (_readings(text, today) for text in texts if re.match(r"\d\d?[/-]\d\d?[/-]", text))

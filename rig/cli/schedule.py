@@ -16,6 +16,9 @@ if TYPE_CHECKING:
     from rig.study.agenda import BoxStatus
 
 PANEL = "Schedule"
+UnusualDate = Annotated[
+    bool, typer.Option("--unusual-date", help="Confirm a date that was refused as unusual.")
+]
 
 
 @app.command(rich_help_panel=PANEL)
@@ -95,6 +98,10 @@ def mark(
     ],
     numbers: Boxes,
     on: On = None,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Also for boxes that have this step on record.")
+    ] = False,
+    unusual_date: UnusualDate = False,
     who: Who = None,
     why: Why = "",
 ) -> None:
@@ -102,22 +109,27 @@ def mark(
     from rig.study.corrections.boxes import mark_boxes
 
     with changing_study(who, why) as (study, author):
-        finish_correction(mark_boxes(study, author, box_numbers(numbers), step, day_of(on, study)))
+        chosen, day = box_numbers(numbers), day_of(on, study)
+        finish_correction(
+            mark_boxes(study, author, chosen, step, day, replace=replace, unusual_date=unusual_date)
+        )
 
 
 @app.command(rich_help_panel=PANEL)
 def days_off(
     dates: Annotated[list[str] | None, typer.Argument(help="Dates with no session.")] = None,
     remove: Annotated[bool, typer.Option("--remove", help="Make them working days again.")] = False,
+    unusual_date: UnusualDate = False,
 ) -> None:
-    """List or change the days off."""
+    """List or change the days off. Days that are past keep the rules of their time."""
     from rig.base.dates import parse_date
     from rig.study.agenda import read_agenda
     from rig.study.settings_changes import set_days_off
 
     with open_study() as study:
         if dates:
-            set_days_off(study, [parse_date(text, study.today()) for text in dates], off=not remove)
+            typed = [parse_date(text, study.today()) for text in dates]
+            set_days_off(study, typed, off=not remove, unusual_date=unusual_date)
         for warning in read_agenda(study).warnings:
             warn(warning.message)
         days = study.settings.schedule.days_off

@@ -11,9 +11,11 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import NamedTuple
 
+from rig.base.dates import name_day
 from rig.base.text import name_boxes
 from rig.protocol.problems import Problem, warns
-from rig.protocol.series import Series, is_working_day
+from rig.protocol.rulebook import Rulebook
+from rig.protocol.series import Series
 from rig.protocol.settings import ScheduleSettings
 
 COST_PER_DAY_OVER = 1000
@@ -34,10 +36,24 @@ class _Position(NamedTuple):
     last_day: date
     last_photo: date | None
 
+    @property
+    def gap_start(self) -> date:
+        return self.last_photo or self.first_day - DAY
+
+
+class _Gap(NamedTuple):
+    """Between two photos, or the days just outside the series where there is no photo."""
+
+    start: date
+    end: date
+    from_photo: bool
+    to_photo: bool
+
 
 class _Calendar:
     def __init__(self, rules: ScheduleSettings) -> None:
         self._rules = rules
+        self._is_working_day = Rulebook(rules).is_working_day
         self._costs: dict[date, dict[date, int]] = {}
         self._best: dict[tuple[_Position, date], list[date]] = {}
 
@@ -53,7 +69,7 @@ class _Calendar:
     def _choices(self, position: _Position, earliest: date) -> dict[date | None, int]:
         """What each next day, or stopping (None), costs from here to the end of the series."""
         rules = self._rules
-        previous = position.last_photo or position.first_day - DAY
+        previous = position.gap_start
         shortest = rules.min_gap_days if position.last_photo else 1
         days_left = (position.last_day - previous).days
         days_over = max(days_left + 1 - rules.max_gap_days, 0)
@@ -71,7 +87,7 @@ class _Calendar:
     def _candidates(self, first: date, last: date) -> Iterator[date]:
         """Working days within the longest gap, and the first one beyond it."""
         for offset in range((last - first).days + 1):
-            if is_working_day(day := first + timedelta(offset), self._rules):
+            if self._is_working_day(day := first + timedelta(offset)):
                 yield day
                 if offset >= self._rules.max_gap_days:
                     return
@@ -84,20 +100,21 @@ class _Calendar:
         return costs[day]
 
 
-def plan_sessions(boxes: Mapping[int, Series], rules: ScheduleSettings, today: date) -> Schedule:
-    calendar = _Calendar(rules)
+def plan_sessions(boxes: Mapping[int, Series], rulebook: Rulebook, today: date) -> Schedule:
+    periods = [(since, until, _Calendar(rules)) for since, until, rules in rulebook.periods()]
+    calendar = periods[-1][-1]
     positions = {box: p for box, series in boxes.items() if (p := _this_morning(series, today))}
     done_today = {box for box in positions if today in boxes[box].photo_days}
     overdue = {
-        box: in_time[-1]
+        box: in_time
         for box, position in positions.items()
         if box not in done_today
-        and (in_time := calendar.best_days(position, date.min))
-        and in_time[-1] < today
+        and (in_time := _last_day_in_time(position, periods))
+        and in_time < today
         and calendar.best_days(position, today)
     }
     sessions: dict[date, list[int]] = {}
-    long_gaps: dict[tuple[date, date], list[int]] = defaultdict(list)
+    gaps: dict[_Gap, list[int]] = defaultdict(list)
     earliest = today
     while options := {
         box: days for box, at in positions.items() if (days := calendar.best_days(at, earliest))
@@ -108,13 +125,33 @@ def plan_sessions(boxes: Mapping[int, Series], rules: ScheduleSettings, today: d
         else:
             sessions[day] = sorted(box for box, days in options.items() if day in days)
         for box in {*sessions.get(day, ()), *done_today}:
-            previous = positions[box].last_photo
-            if previous and today <= previous + timedelta(rules.max_gap_days) < day:
-                long_gaps[previous, day].append(box)
+            at = positions[box]
+            gaps[_Gap(at.gap_start, day, bool(at.last_photo), True)].append(box)
             positions[box] = positions[box]._replace(last_photo=day)
         done_today = set()
         earliest = day + DAY
-    return Schedule(sessions, overdue, [_gap_warning(*gap, b) for gap, b in long_gaps.items()])
+    for box, at in positions.items():
+        if box in done_today:
+            at = at._replace(last_photo=today)
+        gaps[_Gap(at.gap_start, at.last_day + DAY, bool(at.last_photo), False)].append(box)
+    warnings = [
+        _gap_warning(gap, gaps[gap], today)
+        for gap in sorted(gaps)
+        if gap.end > today and (gap.end - gap.start).days > rulebook.latest.max_gap_days
+    ]
+    return Schedule(sessions, overdue, warnings)
+
+
+def _last_day_in_time(
+    position: _Position, periods: list[tuple[date, date, _Calendar]]
+) -> date | None:
+    """By the rules of its own time, so that no change makes a box late in hindsight."""
+    for since, until, calendar in periods:
+        if until > position.gap_start:
+            days = calendar.best_days(position, since)
+            if days and days[-1] < until:
+                return days[-1]
+    return None
 
 
 def _this_morning(series: Series, today: date) -> _Position | None:
@@ -122,7 +159,7 @@ def _this_morning(series: Series, today: date) -> _Position | None:
     if first is None or last is None or series.ended_by(today) or last < today:
         return None
     photo = series.photographed_by(today - DAY)
-    if photo and (first - photo).days >= series.rules.max_gap_days:
+    if photo and (first - photo).days >= series.rulebook.on(first).max_gap_days:
         photo = None  # taken long before the series starts
     return _Position(first, min(last, (series.ended_on or date.max) - DAY), photo)
 
@@ -136,10 +173,19 @@ def _next_session(options: Mapping[int, list[date]], positions: Mapping[int, _Po
     )
 
 
-def _gap_warning(previous: date, day: date, boxes: list[int]) -> Problem:
+def _gap_warning(gap: _Gap, boxes: list[int], today: date) -> Problem:
+    start = name_day(gap.start if gap.from_photo else gap.start + DAY, today)
+    end = name_day(gap.end if gap.to_photo else gap.end - DAY, today)
+    if gap.from_photo and gap.to_photo:
+        when = f"for {(gap.end - gap.start).days} days, from {start} to {end}"
+    elif gap.to_photo:
+        when = f"from the series' start on {start} until {end}"
+    elif gap.from_photo:
+        when = f"after {start}, though the series runs until {end}"
+    else:
+        when = f"in the whole series, from {start} to {end}"
     return warns(
         "gap_ahead",
-        f"{name_boxes(boxes).capitalize()} will go {(day - previous).days} "
-        f"days without a photo, from {previous:%a %-d %b} to {day:%a %-d %b}. "
+        f"{name_boxes(boxes).capitalize()} will have no photo {when}. "
         "Find someone for a day between them.",
     )

@@ -4,17 +4,18 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from itertools import pairwise
 
-from rig.protocol.settings import WEEKDAYS, ScheduleSettings
+from rig.protocol.rulebook import Rulebook
+from rig.protocol.settings import ScheduleSettings
 from rig.protocol.state import Stage
 
 
 def is_working_day(day: date, rules: ScheduleSettings) -> bool:
-    return WEEKDAYS[day.weekday()] in rules.working_days and day not in rules.days_off
+    return Rulebook(rules).is_working_day(day)
 
 
 @dataclass(frozen=True)
 class Series:
-    rules: ScheduleSettings
+    rulebook: Rulebook
     sown_on: date | None = None
     emerged_on: date | None = None
     started_on: date | None = None
@@ -27,13 +28,14 @@ class Series:
         if self.started_on:
             return self.started_on
         if self.emerged_on:
-            return self.emerged_on + timedelta(self.rules.start_after_days)
+            return self.rulebook.after(self.emerged_on, lambda rules: rules.start_after_days)
         return self.photo_days[0] if self.photo_days else None
 
     @property
     def last_day(self) -> date | None:
-        first = self.first_day
-        return first + timedelta(self.rules.series_days) if first else None
+        if (first := self.first_day) is None:
+            return None
+        return self.rulebook.after(first, lambda rules: rules.series_days + 1) - timedelta(1)
 
     def ended_by(self, day: date) -> bool:
         return self.ended_on is not None and self.ended_on <= day
@@ -55,16 +57,16 @@ class Series:
 
     def missed_days(self, today: date) -> list[date]:
         """The days that would have kept each gap within the longest allowed."""
-        if self.first_day is None or self.last_day is None:
+        first, last = self.first_day, self.last_day
+        if first is None or last is None:
             return []
-        before = self.first_day - timedelta(1)
-        until = min(today, self.last_day + timedelta(1), self.ended_on or date.max)
+        before = first - timedelta(1)
+        until = min(today, last + timedelta(1), self.ended_on or date.max)
         marks = [before, *(day for day in self.photo_days if before < day < until), until]
-        longest = self.rules.max_gap_days
         missed = []
         for day, following in pairwise(marks):
-            while (following - day).days > longest:
-                window = [day + timedelta(gap) for gap in range(longest, 0, -1)]
-                day = next((d for d in window if is_working_day(d, self.rules)), window[0])
+            while (latest := self.rulebook.after(day, lambda r: r.max_gap_days)) < following:
+                window = (latest - timedelta(back) for back in range((latest - day).days))
+                day = next(filter(self.rulebook.is_working_day, window), latest)
                 missed.append(day)
         return missed

@@ -9,12 +9,14 @@ from enum import StrEnum
 from sqlmodel import col, select
 
 from rig.protocol.problems import Problem
+from rig.protocol.rulebook import Rulebook
 from rig.protocol.schedule import plan_sessions
 from rig.protocol.series import Series
 from rig.protocol.settings import ScheduleSettings
 from rig.protocol.state import Stage, State
 from rig.study.folder import Study
 from rig.study.models import Box, Capture
+from rig.study.past_rules import read_rulebook
 from rig.study.plan import PLAN_FIELDS, all_boxes
 
 
@@ -54,6 +56,7 @@ class Agenda:
     boxes: dict[int, BoxStatus]
     sessions: dict[date, list[int]]  # planned, from `day` on
     warnings: list[Problem]
+    rulebook: Rulebook
 
     def still_due(self) -> list[int]:
         open_tasks = (Task.RETAKE, Task.OVERDUE, Task.DUE)
@@ -62,11 +65,11 @@ class Agenda:
 
 def read_agenda(study: Study, day: date | None = None) -> Agenda:
     """As it stands today, or stood at the end of an earlier `day`."""
-    day, rules = day or study.today(), study.settings.schedule
+    day = day or study.today()
     accepted = select(Capture.box, col(Capture.session), Capture.id).filter_by(state=State.ACCEPTED)
     photos: dict[int | None, dict[date, int]] = defaultdict(dict)
     with study.read() as db:
-        boxes = all_boxes(db)
+        boxes, rules = all_boxes(db), read_rulebook(db, study).as_of(day)
         for box, session, capture in db.exec(accepted.order_by(col(Capture.session))):
             photos[box][session] = capture
         rejected = set(db.exec(select(Capture.box).filter_by(session=day, state=State.REJECTED)))
@@ -95,10 +98,11 @@ def read_agenda(study: Study, day: date | None = None) -> Agenda:
         )
         for number, box in boxes.items()
     }
-    return Agenda(day, statuses, schedule.sessions, schedule.warnings)
+    return Agenda(day, statuses, schedule.sessions, schedule.warnings, rules)
 
 
-def series_of(box: Box, rules: ScheduleSettings, photo_days: Iterable[date]) -> Series:
+def series_of(box: Box, rules: Rulebook | ScheduleSettings, photo_days: Iterable[date]) -> Series:
+    rules = rules if isinstance(rules, Rulebook) else Rulebook(rules)
     steps = (box.sown_on, box.emerged_on, box.started_on, box.ended_on)
     return Series(rules, *steps, box.ending, tuple(photo_days))
 

@@ -1,22 +1,37 @@
 """Which dates a box can have."""
 
+from collections.abc import Iterable
+from datetime import date
 from itertools import pairwise
 
 from rig.base.errors import BadInput
+from rig.protocol.state import Step
 from rig.study.models import Box
+from rig.study.typed_days import Ahead
+
+DATE_FIELDS = ("sown_on", "emerged_on", "started_on", "ended_on")
+CAN_BE_PLANNED = (Step.SOWN, Step.STARTED, Step.FINISHED)
 
 
 def check_dates(box: Box) -> None:
-    steps = {
-        "sown": box.sown_on,
-        "emerged": box.emerged_on,
-        "started": box.started_on,
-        "ended": box.ended_on,
-    }
-    dated = [(step, day) for step, day in steps.items() if day]
+    dated = [(name.removesuffix("_on"), day) for name in DATE_FIELDS if (day := getattr(box, name))]
     for (earlier, first), (later, second) in pairwise(dated):
         if second < first:
             raise BadInput(
                 f"Box {box.number} cannot be {earlier} on {first} and {later} on {second}. "
                 "Give another day, or correct the other date first."
             )
+
+
+def field_of(step: Step) -> str:
+    return name if (name := f"{step}_on") in DATE_FIELDS else "ended_on"
+
+
+def if_ahead(step: Step) -> Ahead:
+    return Ahead.UNUSUAL if step in CAN_BE_PLANNED else Ahead.IMPOSSIBLE
+
+
+def days_beside(box: Box, step: Step, photo_days: Iterable[date]) -> list[date]:
+    """The days that a step belongs with: those of the box's other steps, and of its photos."""
+    others = (getattr(box, name) for name in DATE_FIELDS if name != field_of(step))
+    return [*filter(None, others), *photo_days]

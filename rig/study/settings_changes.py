@@ -1,22 +1,44 @@
 """Changing rig.toml from a page or a command."""
 
 from collections.abc import Collection
+from contextlib import nullcontext, suppress
 from datetime import date
 
+from rig.protocol.problems import Fault
 from rig.protocol.settings_file import Changes
 from rig.protocol.settings_writer import change_settings_file
 from rig.study.database import LOCK_WAIT_S
 from rig.study.folder import Study
 from rig.study.locks import exclusively
+from rig.study.past_rules import remember_rules
 from rig.study.storage_faults import writing_to_disk
+from rig.study.typed_days import Ahead, check_day, study_days
 
 
 def change_settings(study: Study, changes: Changes) -> None:
     with exclusively(study.root, "settings", LOCK_WAIT_S), writing_to_disk():
+        # The rules about to be replaced must be kept. Other changes may not wait on rig.db.
+        with nullcontext() if "schedule" in changes else suppress(Fault):
+            _remember_rules(study)
         change_settings_file(study.settings_file, changes)
+        if "schedule" in changes:
+            with suppress(Fault):  # until a write gets through, the file's date tells since when
+                _remember_rules(study)
 
 
-def set_days_off(study: Study, days: Collection[date], *, off: bool = True) -> None:
+def _remember_rules(study: Study) -> None:
+    with study.write() as db:
+        remember_rules(db, study)
+
+
+def set_days_off(
+    study: Study, days: Collection[date], *, off: bool = True, unusual_date: bool = False
+) -> None:
+    if off:
+        with study.read() as db:
+            near = study_days(db, today := study.today())
+        for day in days:
+            check_day(day, today, near, Ahead.USUAL, confirmed=unusual_date)
     current = set(study.settings.schedule.days_off)
     changed = current | set(days) if off else current - set(days)
     change_settings(study, {"schedule": {"days_off": sorted(changed)}})

@@ -10,6 +10,7 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context
 
+from rig.base.dates import name_day
 from rig.base.text import count, spans
 from rig.study.review import review_queue
 from rig.study.safety.backup_status import age_in_words, backup_status
@@ -21,13 +22,15 @@ from rig.web.errors import Unavailable, explain
 from rig.web.sections import NAVIGATION
 
 
-def _day(day: date | None) -> str:
-    return f"{day:%a %-d %b}" if day else "–"
+@pass_context
+def _day(context: Context, day: date | None) -> str:
+    return name_day(day, context["today"]) if day else "–"
 
 
 @pass_context
-def _moment(context: Context, moment: datetime, pattern: str = "%a %-d %b, %H:%M") -> str:
-    return moment.astimezone(context["settings"].study.zone).strftime(pattern)
+def _moment(context: Context, moment: datetime, pattern: str = "") -> str:
+    local = moment.astimezone(context["settings"].study.zone)
+    return local.strftime(pattern or f"{_day(context, local.date())}, %H:%M")
 
 
 @pass_context

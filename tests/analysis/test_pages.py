@@ -71,7 +71,7 @@ def test_emerged_and_covered_are_suggested_until_marked(study, tmp_path):
     ages = {0: None, 2: 1, 24: 23}
     moments = [Moment(d, Scene(Tray(17, "Common Chickweed", age), d)) for d, age in ages.items()]
     take_in(study, moments, tmp_path)
-    mark_boxes(study, ME, [17], Step.STARTED, date(2026, 2, 12))  # so its series still runs
+    mark_boxes(study, ME, [17], Step.STARTED, date(2026, 2, 12), replace=True)  # so it still runs
     assert suggested() == [] and len(Overviews(study).read().pending) == 3
     found = measure_study(study)
     assert not any(plant.sure for plant in found.plants if plant.day.day == 26)

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from rig.protocol import aarhus
+from rig.protocol.rulebook import Rulebook
 from rig.protocol.schedule import plan_sessions
 from rig.protocol.series import Series
 from rig.protocol.settings import Settings
@@ -50,7 +51,7 @@ def make_cards(folder: Path, size: Size):
         for box, name in species.items()
         if name not in NEVER_UP
     }
-    rules = Settings().schedule
+    rules = Rulebook(Settings().schedule)
     series = {box: Series(rules, emerged_on=day) for box, day in emerged.items()}
     shots = [
         (

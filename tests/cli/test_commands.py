@@ -91,12 +91,12 @@ def test_a_plan_is_shown_before_it_is_applied(command, tmp_path):
 
 
 def test_the_weeks_from_a_script(command, tmp_path):
-    command("mark sown 1-4 9 --on 2026-02-20")
+    command("mark sown 1-4 9 --on 2026-02-20 --unusual-date")
     command("mark emerged 1-3 --on 28.02.2026")
     assert [box["box"] for box in command("due --on 2026-03-02 --json")] == [1, 2, 3]
     assert "ambiguous" in command("due --on 02/03/2026", code=2)
     assert command("days-off 2026-03-02 --json") == ["2026-03-02"]
-    assert "No box is due" in command("due --on 2026-03-02")
+    assert len(command("due --on 2026-03-02 --json")) == 3  # the past keeps its rules
     command("operator Technician")
     assert command("status --json")["session"]["operator"] == "Technician"
     assert command("close --json") == {"missing": []}

@@ -7,12 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rig.protocol.days import parse_moment, session_day
+from rig.protocol.rulebook import Rulebook
 from rig.protocol.schedule import plan_sessions
-from rig.protocol.series import Series, is_working_day
+from rig.protocol.series import Series
 from rig.protocol.settings import WEEKDAYS, ScheduleSettings, StudySettings
 from rig.protocol.state import Stage
 
-RULES = ScheduleSettings()
+RULES = Rulebook(ScheduleSettings())
 MONDAY = date(2027, 3, 1)
 DENMARK = StudySettings(timezone="Europe/Copenhagen")
 
@@ -46,7 +47,7 @@ def test_fridays_photo_is_next_due_on_monday():
 
 
 def test_a_long_weekend_is_warned_of_ahead():
-    rules = ScheduleSettings(days_off=(day(4), day(7)))
+    rules = Rulebook(ScheduleSettings(days_off=(day(4), day(7))))
     schedule = plan_sessions({1: photographed(0, rules=rules)}, rules, day(1))
     assert days_of(schedule, 1)[:2] == [day(3), day(8)]
     assert [warning.code for warning in schedule.warnings] == ["gap_ahead"]
@@ -81,23 +82,47 @@ def test_a_box_passes_through_its_stages():
     st.sets(st.integers(0, 40), max_size=5),
 )
 def test_no_gap_is_too_long_unless_the_calendar_forces_it(emergences, weekdays, off):
-    rules = ScheduleSettings(working_days=tuple(weekdays), days_off=tuple(map(day, off)))
+    rules = Rulebook(ScheduleSettings(working_days=tuple(weekdays), days_off=tuple(map(day, off))))
     boxes = {box: Series(rules, emerged_on=day(n)) for box, n in enumerate(emergences)}
     schedule = plan_sessions(boxes, rules, MONDAY)
-    assert all(is_working_day(session, rules) for session in schedule.sessions)
+    assert all(rules.is_working_day(session) for session in schedule.sessions)
     for box, series in boxes.items():
         days = days_of(schedule, box)
         assert all(series.first_day <= session <= series.last_day for session in days)
         for first, second in pairwise(days):
-            if (gap := (second - first).days) > rules.max_gap_days:
+            if (gap := (second - first).days) > rules.latest.max_gap_days:
                 between = [first + timedelta(n) for n in range(1, gap)]
-                assert not any(is_working_day(skipped, rules) for skipped in between)
+                assert not any(rules.is_working_day(skipped) for skipped in between)
                 assert any(f"{gap} days" in warning.message for warning in schedule.warnings)
+    kept = [replace(s, photo_days=tuple(days_of(schedule, box))) for box, s in boxes.items()]
+    assert bool(schedule.warnings) == any(series.missed_days(day(60)) for series in kept)
+
+
+RULE_SETS = st.builds(
+    ScheduleSettings,
+    start_after_days=st.integers(0, 6),
+    series_days=st.integers(3, 25),
+    max_gap_days=st.integers(2, 7),
+    working_days=st.sets(st.sampled_from(WEEKDAYS), min_size=1).map(tuple),
+    days_off=st.sets(st.integers(0, 30).map(day), max_size=5).map(tuple),
+)
+
+
+@given(RULE_SETS, RULE_SETS, st.integers(1, 30), st.sets(st.integers(0, 30), max_size=6))
+def test_no_change_of_rules_reaches_back(old, new, changed, photos):
+    taken = tuple(day(n) for n in sorted(photos) if n < changed)
+    before = Series(Rulebook(old), emerged_on=day(0), photo_days=taken)
+    after = replace(before, rulebook=before.rulebook.changed(day(changed), new))
+    missed = before.missed_days(day(changed))
+    assert after.missed_days(day(changed)) == missed == after.missed_days(day(60))[: len(missed)]
+    assert all(after.stage(day(n)) == before.stage(day(n)) for n in range(changed))
+    was, now = (plan_sessions({1: s}, s.rulebook, day(changed)).overdue for s in (before, after))
+    assert not (was and now) or was == now
 
 
 @given(st.lists(st.integers(0, 10), min_size=1, max_size=5), st.sampled_from([5, 6, 7]))
 def test_doing_each_days_list_leaves_nothing_overdue_or_missed(emergences, days_a_week):
-    rules = ScheduleSettings(working_days=WEEKDAYS[:days_a_week])
+    rules = Rulebook(ScheduleSettings(working_days=WEEKDAYS[:days_a_week]))
     boxes = {box: Series(rules, emerged_on=day(n)) for box, n in enumerate(emergences)}
     promised = plan_sessions(boxes, rules, MONDAY).sessions
     for today in map(day, range(40)):

@@ -113,7 +113,7 @@ def test_redating_moves_photos_to_their_true_session(study, clock):
 def test_steps_keep_their_order(study):
     mark_boxes(study, ME, [1, 2], Step.EMERGED)
     with pytest.raises(BadInput, match=r"Box 2 cannot be sown on .* and emerged"):
-        mark_boxes(study, ME, [3, 2], Step.SOWN, study.today() + timedelta(1))
+        mark_boxes(study, ME, [3, 2], Step.SOWN, study.today() + timedelta(1), unusual_date=True)
     assert read_agenda(study).boxes[3].sown_on is None
 
 

@@ -1,41 +1,102 @@
 """Corrections to boxes: their steps through the study, and their species."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import date
 
-from rig.base.dates import PLAUSIBLE_YEARS
+from sqlmodel import Session, col, select
+
 from rig.base.errors import BadInput
 from rig.base.text import name_boxes, tidy
 from rig.protocol.aarhus import species_key
 from rig.protocol.plan_file import NAME_COLUMNS, check_species_name
-from rig.protocol.state import Stage, Step
-from rig.study.box_dates import check_dates
+from rig.protocol.series import Series
+from rig.protocol.state import Stage, State, Step
+from rig.study.agenda import series_of
+from rig.study.box_dates import check_dates, days_beside, field_of, if_ahead
 from rig.study.corrections.history import Author, Entry, correcting
 from rig.study.folder import Study
 from rig.study.lookup import get_box
+from rig.study.models import Capture
+from rig.study.past_rules import read_rulebook, remember_rules
 from rig.study.plan import SPECIES_FIELDS, all_boxes, known_species
+from rig.study.typed_days import check_day
 
 
 def mark_boxes(
-    study: Study, author: Author, numbers: Sequence[int], step: Step, day: date | None = None
+    study: Study,
+    author: Author,
+    numbers: Sequence[int],
+    step: Step,
+    day: date | None = None,
+    *,
+    replace: bool = False,
+    unusual_date: bool = False,
 ) -> Entry | None:
-    day = day or study.today()
-    if day.year not in PLAUSIBLE_YEARS:
-        raise BadInput(f"{day} is not a plausible date. Check the year.")
-    values: dict[str, object]
-    if step in (Step.SOWN, Step.EMERGED, Step.STARTED):
-        values = {f"{step}_on": day}
-    elif step is Step.RESUMED:
-        values = {"ended_on": None, "ending": None}
-    else:
-        values = {"ended_on": day, "ending": Stage(step)}
+    """A box that has taken the step already is left alone, unless `replace` is set."""
+    today = study.today()
+    day = day or today
+    values = _values_of(step, day)
+    marked: list[int] = []
+    earlier: dict[str, list[int]] = defaultdict(list)
     with correcting(study, author, "mark") as correction:
+        db = correction.db
+        rulebook = read_rulebook(db, study)
         for number in numbers:
-            box = get_box(correction.db, number)
+            box = get_box(db, number)
+            if all(getattr(box, name) == value for name, value in values.items()):
+                continue
+            if step is not Step.RESUMED:
+                series = series_of(box, rulebook, _photo_days(db, number))
+                near = days_beside(box, step, series.photo_days)
+                check_day(day, today, near, if_ahead(step), confirmed=unusual_date)
+                if record := _on_record(series, step, day, today):
+                    earlier[record].append(number)
+                    if not replace:
+                        continue
             correction.update(box, **values)
             check_dates(box)
-        correction.summary = f"Marked {name_boxes(numbers)} {step.replace('_', ' ')} on {day}."
+            marked.append(number)
+        records = "; ".join(f"{name_boxes(boxes)} {record}" for record, boxes in earlier.items())
+        if earlier and not marked:
+            raise BadInput(
+                f"Nothing was changed. Already recorded: {records}. "
+                "If that is wrong, choose to replace it."
+            )
+        correction.summary = f"Marked {name_boxes(marked)} {_in_words(step, day)}."
+        if earlier:
+            outcome = "Replaced" if replace else "Left alone, as already recorded"
+            correction.summary += f" {outcome}: {records}."
+        remember_rules(db, study)
     return correction.entry
+
+
+def _values_of(step: Step, day: date) -> dict[str, object]:
+    if step is Step.RESUMED:
+        return {"ended_on": None, "ending": None}
+    name = field_of(step)
+    return {name: day, "ending": Stage(step)} if name == "ended_on" else {name: day}
+
+
+def _on_record(series: Series, step: Step, day: date, today: date) -> str:
+    """What the step would overwrite. A day still to come is only a plan."""
+    name = field_of(step)
+    recorded: date | None = getattr(series, name)
+    if step is Step.STARTED and not recorded and (first := series.first_day):
+        # A series needs no such step to start, and a later start would disown its photos.
+        recorded = first if any(first <= photo < day for photo in series.photo_days) else None
+    if recorded is None or recorded > today:
+        return ""
+    return _in_words(series.ending or step if name == "ended_on" else step, recorded)
+
+
+def _in_words(step: Step | Stage, day: date) -> str:
+    return f"{step.replace('_', ' ')} on {day}"
+
+
+def _photo_days(db: Session, box: int) -> Sequence[date]:
+    accepted = select(col(Capture.session)).filter_by(box=box, state=State.ACCEPTED)
+    return db.exec(accepted.order_by(col(Capture.session))).all()
 
 
 def set_species(

@@ -11,6 +11,7 @@ from rig.study.corrections.history import Author, Entry, correcting, user_text
 from rig.study.folder import Study
 from rig.study.lookup import get_box, get_capture
 from rig.study.models import Capture, Note
+from rig.study.typed_days import Ahead, check_day, study_days
 
 MAX_PLANT_COUNT = 10_000
 
@@ -45,6 +46,9 @@ def add_note(
     if plant_count is not None and box is None and capture_id is None:
         raise BadInput("A plant count needs a box or a photo. Name one.")
     with correcting(study, author, "note") as correction:
+        if day:
+            today = study.today()
+            check_day(day, today, study_days(correction.db, today), Ahead.IMPOSSIBLE)
         note = Note(day=day or study.today(), text=text, plant_count=plant_count, who=author.name)
         subject = "the study"
         if capture_id is not None:

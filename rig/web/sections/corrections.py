@@ -35,6 +35,8 @@ class Marking(Signed):
     boxes: Boxes
     step: Step
     on: date | None = None
+    replace: bool = Field(False, description="Also for boxes that have this step on record.")
+    unusual_date: bool = Field(False, description="Confirms a day long ago, or one to come.")
 
 
 class Naming(Signed):
@@ -115,7 +117,15 @@ def refile(study: TheStudy, body: Refiling) -> Entry | None:
 @router.post("/mark")
 def mark(study: TheStudy, body: Marking) -> Entry | None:
     """Record that boxes were sown, emerged, started or ended."""
-    return box_corrections.mark_boxes(study, body.author(study), body.boxes, body.step, body.on)
+    return box_corrections.mark_boxes(
+        study,
+        body.author(study),
+        body.boxes,
+        body.step,
+        body.on,
+        replace=body.replace,
+        unusual_date=body.unusual_date,
+    )
 
 
 @router.post("/species")

@@ -3,6 +3,7 @@
 from datetime import date, timedelta
 
 from fastapi import APIRouter, Response
+from pydantic import Field
 
 from rig.base.errors import BadInput
 from rig.protocol.settings import WEEKDAYS, ScheduleSettings, Weekday
@@ -39,6 +40,7 @@ class DaysOff(Body):
     first_day: date
     last_day: date | None = None
     off: bool = True
+    unusual_date: bool = Field(False, description="Confirms days over half a year away.")
 
 
 class WorkingDays(Body):
@@ -76,7 +78,8 @@ def days_off(study: TheStudy, body: DaysOff) -> ScheduleSettings:
     length = ((body.last_day or body.first_day) - body.first_day).days + 1
     if not 1 <= length <= LONGEST_ABSENCE_DAYS:
         raise BadInput(f"Days off run forwards, {LONGEST_ABSENCE_DAYS} at most. Check the dates.")
-    set_days_off(study, [body.first_day + timedelta(day) for day in range(length)], off=body.off)
+    days = [body.first_day + timedelta(day) for day in range(length)]
+    set_days_off(study, days, off=body.off, unusual_date=body.unusual_date)
     return study.settings.schedule
 
 
