@@ -14,7 +14,10 @@ POLL_S = 0.002
 @contextmanager
 def locked(path: Path, wait_s: float = math.inf, *, shared: bool = False) -> Iterator[None]:
     """Hold a file or folder that exists. Raises BlockingIOError once the wait is over."""
-    descriptor, until = os.open(path, os.O_RDONLY), time.monotonic() + wait_s
+    # NFS locks a file for one holder only through a descriptor that can write.
+    writable = not shared and path.is_file() and os.access(path, os.W_OK)
+    descriptor = os.open(path, os.O_RDWR if writable else os.O_RDONLY)
+    until = time.monotonic() + wait_s
     try:
         while True:
             try:

@@ -27,7 +27,7 @@ def verify(
         Path | None, typer.Option("--from", metavar="BACKUP", help="Default: the study's own.")
     ] = None,
 ) -> None:
-    """Check the database and every original, or a release, against their hashes."""
+    """Check the database, every original and the backup, or a release, against their hashes."""
     from rig.protocol.settings_file import find_study_folder
     from rig.release.checksums import is_release
     from rig.study.safety import repair as repairing
@@ -69,17 +69,25 @@ def backup(
     ] = False,
 ) -> None:
     """Copy what is new to the backup, and read all of it back."""
+    from rig.protocol.problems import Fault
     from rig.study.safety.backup import back_up, set_destination
+    from rig.study.storage_faults import DISK_FULL
 
     if remember and destination is None:
         raise BadInput("--remember needs a folder. Name it: `rig backup DEST --remember`.")
+    unsaved = False
     with open_study() as study, progress_bar("Backing up") as advance:
         if remember:
-            set_destination(study, destination, new=new)
+            try:
+                set_destination(study, destination, new=new)
+            except Fault as fault:
+                if not (unsaved := DISK_FULL in fault.problems):
+                    raise
+                warn(f"{fault} Then set the destination again: it could not be remembered.")
         done = back_up(study, destination, new=new, progress=advance)
     for warning in done.warnings:
         warn(warning)
-    finish(done, done.summary, attention=bool(done.damaged))
+    finish(done, done.summary, attention=unsaved or bool(done.damaged))
 
 
 @app.command(rich_help_panel=PANEL)
@@ -91,8 +99,7 @@ def restore_database(
         ),
     ] = None,
 ) -> None:
-    """Replace a damaged or lost rig.db, and take newer photos in again."""
-    from rig.base.text import count
+    """Replace a damaged or lost rig.db from a snapshot or a backup, or rebuild it."""
     from rig.protocol.settings_file import find_study_folder
     from rig.study.safety import restore
 
@@ -101,9 +108,4 @@ def restore_database(
     done = restore.restore_database(root, source)
     with open_study() as study:
         keep_safe(study)
-    lines = [
-        f"Restored rig.db from {done.source}, and took in {count(done.taken_in, 'newer photo')}.",
-        *([f"The old database is in {done.set_aside}."] if done.set_aside else []),
-        "Redo any correction that `rig history` lacks, and run `rig verify`.",
-    ]
-    finish(done, "\n".join(lines))
+    finish(done, "\n".join(done.lines()))

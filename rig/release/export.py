@@ -12,7 +12,14 @@ from rig.base.text import count, name_photos
 from rig.release.archives import zip_parts
 from rig.release.checksums import CHECKSUM_FILE, Checksums, checksum_lines
 from rig.release.contents import Contents
-from rig.release.frozen import all_frozen, check_follows, check_version_name, find_frozen, freeze
+from rig.release.frozen import (
+    all_frozen,
+    check_follows,
+    check_none_forgotten,
+    check_version_name,
+    find_frozen,
+    freeze,
+)
 from rig.release.gathering import gather
 from rig.release.options import FIELD_PART, Options, Part
 from rig.release.pictures import bytes_needed
@@ -67,6 +74,7 @@ def export_study(
     if destination.is_relative_to(study.photos):
         raise BadInput("photos/ holds the originals alone. Export to another folder.")
     check_destination(destination)
+    check_none_forgotten(study)
     with ExitStack() as stack:
         if version is not None:
             stack.enter_context(exclusively(study.root, "release"))

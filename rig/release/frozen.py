@@ -20,9 +20,10 @@ from rig.release.rows import SpeciesRow
 from rig.study.corrections.history import Author, record_event
 from rig.study.folder import Study
 from rig.study.models import Release, ReleaseFile
+from rig.study.safety.database_image import image_of
+from rig.study.safety.frozen_versions import RELEASE_FOLDER, forgotten_versions, record_versions
 from rig.study.storage_faults import writing_to_disk
 
-FOLDER = "releases"
 _HEADING = TypeAdapter(tuple[str, date | None, list[SpeciesRow], Options])
 
 
@@ -112,11 +113,22 @@ def freeze(study: Study, author: Author, contents: Contents, checksums: Checksum
             )
         )
         record_event(db, study, author, "release", f"Froze version {manifest.version}.")
+    with writing_to_disk(), image_of(study.database) as image:
+        record_versions(image, study.root)
+
+
+def check_none_forgotten(study: Study) -> None:
+    """Every export takes its numbers and folds from the versions before it."""
+    if forgotten := forgotten_versions(study):
+        raise RigError(
+            f"Version {forgotten[0]} is frozen, but rig.db lacks it. "
+            "Verify and repair (`rig verify --repair`)."
+        )
 
 
 def _keep(study: Study, file: Path) -> ReleaseFile:
     sha256 = sha256_of(file)
-    path = f"{FOLDER}/{sha256[:16]}-{file.name}"
+    path = f"{RELEASE_FOLDER}/{sha256[:16]}-{file.name}"
     with writing_to_disk(), replacing(study.root / path) as part:
         shutil.copyfile(file, part)
     return ReleaseFile(path=path, sha256=sha256, size_bytes=file.stat().st_size)

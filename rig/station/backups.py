@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
 
 from rig.base.errors import RigError
 from rig.protocol.problems import Problem
@@ -21,16 +22,18 @@ class _Keeper:
     def __init__(self, station: Station) -> None:
         self._study, self._panel = station.study, station.panel
         self._retry_at = 0.0
+        self._made_at: datetime | None = None  # of the last good backup
         self._failed: list[Problem] = []
         self.problems: list[Problem] = []  # the capture loop reads these, and waits for no disk
 
     def look(self, stopping: threading.Event) -> None:
+        if self._failed and backup_status(self._study).made_at != self._made_at:
+            self._retry_at = 0  # one by hand has worked since
         if self._study.clock.monotonic() >= self._retry_at:
             self.copy(stopping, closing=False)
         status = backup_status(self._study)
-        mended = {"backup_failed"} if not status.behind else set()
-        unrecorded = [problem for problem in self._failed if problem.code not in mended]
-        self.problems = list({p.code: p for p in (*unrecorded, *status.warnings)}.values())
+        self._made_at = status.made_at
+        self.problems = list({p.code: p for p in (*self._failed, *status.warnings)}.values())
 
     def copy(self, until: threading.Event, *, closing: bool) -> None:
         failed = []

@@ -1,6 +1,5 @@
 """Starting a study."""
 
-import json
 import uuid
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,18 +8,24 @@ from rig.base.clock import Clock
 from rig.base.durable import make_folder, replacing, write_durably
 from rig.base.errors import BadInput
 from rig.protocol.payload import new_study_code
-from rig.protocol.plan_file import PlannedBox
+from rig.protocol.plan_file import PlannedBox, aarhus_plan
 from rig.protocol.settings import Settings
 from rig.protocol.settings_file import SETTINGS_FILE, load_settings
 from rig.protocol.settings_writer import render_settings
 from rig.study.database import DATABASE_FILE, connect, database_files, transaction
 from rig.study.folder import PHOTO_FOLDER, Study
-from rig.study.migrations import upgrade
-from rig.study.models import Identity
+from rig.study.identity_file import IDENTITY_FILE, read_identity, read_kept_plan, write_identity
+from rig.study.migrations import SNAPSHOT_FOLDER, upgrade
+from rig.study.models import Box, Identity
+from rig.study.originals import arrival_of
 from rig.study.plan import planned_rows
+from rig.study.safety.backup_status import home_of
+from rig.study.safety.frozen_versions import recorded_versions
+from rig.study.storage_faults import refuse_network_disk
 
-# Lies among the photos, so that their labels are still known if nothing else survives.
-IDENTITY_FILE = "study.json"
+__all__ = ["IDENTITY_FILE", "create_study", "read_identity", "write_database", "write_identity"]
+
+PLAN_NOT_KEPT = "No plan is kept beside these photos, so nothing says which species each box holds."
 
 
 def create_study(
@@ -36,6 +41,13 @@ def create_study(
     database = root / DATABASE_FILE
     if database.exists():
         raise BadInput(f"{root} is a study already. Choose another folder.")
+    refuse_network_disk(root)
+    if any((root / SNAPSHOT_FOLDER).glob("*.db")) or recorded_versions(root):
+        raise BadInput(
+            f"{root} is a study that has lost its rig.db, and a new one would forget its past. "
+            "Run `rig restore-database` there."
+        )
+    boxes = _first_boxes(root / PHOTO_FOLDER, plan)
     identity = read_identity(root / PHOTO_FOLDER) or Identity(
         uid=uuid.uuid4().hex, code=new_study_code(), practice=practice, created_at=clock.now()
     )
@@ -43,35 +55,41 @@ def create_study(
         if (root / SETTINGS_FILE).exists():
             load_settings(root / SETTINGS_FILE)  # a faulty one is refused before anything is made
         make_folder(root / PHOTO_FOLDER)
-        write_identity(root / PHOTO_FOLDER, identity)
+        write_identity(root / PHOTO_FOLDER, identity, boxes)
         if not (root / SETTINGS_FILE).exists():
             write_durably(root / SETTINGS_FILE, render_settings(settings).encode())
-        with replacing(database) as part:
-            for leftover in (*database_files(database), *database_files(part)):
-                leftover.unlink(missing_ok=True)
-            engine = connect(part)
-            upgrade(engine)
-            with transaction(engine, writes=True) as db:
-                db.add_all([identity, *planned_rows(plan, {})])
-            engine.dispose()
+        write_database(database, identity, boxes)
     except OSError as error:
         raise BadInput(f"Cannot make {root}: {error.strerror}. Choose another folder.") from error
+    home_of(root.resolve())  # from now on, a copy can tell that it is one
     return Study(root, clock)
 
 
-def read_identity(photos: Path) -> Identity | None:
-    file = photos / IDENTITY_FILE
-    if not file.is_file():
-        return None
-    try:
-        return Identity.model_validate(json.loads(file.read_bytes()))
-    except ValueError:
-        raise BadInput(f"{file} is damaged. Restore it from a backup, or remove it.") from None
+def write_database(database: Path, identity: Identity, boxes: Sequence[Box]) -> None:
+    with replacing(database) as part:
+        for leftover in (*database_files(database), *database_files(part)):
+            leftover.unlink(missing_ok=True)
+        part.touch()
+        engine = connect(part, must_write=True)
+        try:
+            upgrade(engine)
+            with transaction(engine, writes=True) as db:
+                db.add_all([identity, *boxes])
+        finally:
+            engine.dispose()
 
 
-def identity_file(identity: Identity) -> bytes:
-    return json.dumps(identity.model_dump(mode="json"), indent=2, sort_keys=True).encode()
-
-
-def write_identity(photos: Path, identity: Identity) -> None:
-    write_durably(photos / IDENTITY_FILE, identity_file(identity))
+def _first_boxes(photos: Path, plan: Sequence[PlannedBox]) -> list[Box]:
+    """Photos that are there already were taken under a plan, and no other may name them."""
+    kept, is_default = read_kept_plan(photos), list(plan) == aarhus_plan()
+    has_photos = any(map(arrival_of, photos.glob("*/*")))
+    if kept is not None and is_default:
+        return kept
+    if has_photos and kept is not None:
+        raise BadInput(
+            f"{photos} keeps the plan that its photos were taken under. "
+            "Name no plan now; `rig plan FILE` can change it afterwards."
+        )
+    if has_photos and is_default:
+        raise BadInput(f"{PLAN_NOT_KEPT} Name the study's own: `rig init DIR --plan FILE`.")
+    return planned_rows(plan, {})

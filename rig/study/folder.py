@@ -1,21 +1,28 @@
 """A study: one folder with rig.toml, rig.db and photos/."""
 
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import date
 from pathlib import Path
 from typing import Self
 
+from sqlalchemy import event
 from sqlmodel import Session, select
 
 from rig.base.clock import Clock
+from rig.base.durable import write_durably
 from rig.base.errors import BadInput
+from rig.base.locks import locked
 from rig.protocol.days import session_day
-from rig.protocol.problems import Fault, stops
+from rig.protocol.problems import Fault
 from rig.protocol.settings import Settings
 from rig.protocol.settings_file import SETTINGS_FILE, find_study_folder, load_settings
 from rig.study.database import DATABASE_FILE, connect, transaction
+from rig.study.identity_file import IDENTITY_FILE, identity_file
 from rig.study.migrations import make_current
-from rig.study.models import Identity
+from rig.study.models import Box, Identity
+from rig.study.safety.backup_marker import is_backup
+from rig.study.storage_faults import refuse_network_disk
 
 PHOTO_FOLDER = "photos"
 DERIVED_FOLDER = "derived"  # can be deleted and rebuilt
@@ -42,12 +49,8 @@ class Study:
         self.settings_file = self.root / SETTINGS_FILE
         self._loaded: tuple[object, Settings] | None = None
         self._load_settings()
-        if not self.database.is_file():
-            message = (
-                f"{self.database} is missing. Run `rig restore-database`, which takes the "
-                "newest snapshot or backup."
-            )
-            raise Fault(stops("database_missing", message))
+        if not is_backup(self.root):  # which has no write-ahead log
+            refuse_network_disk(self.root)
         self._engine = connect(self.database)
         try:
             make_current(self.database, self._engine)
@@ -79,8 +82,27 @@ class Study:
     def read(self) -> AbstractContextManager[Session]:
         return transaction(self._engine, writes=False)
 
-    def write(self) -> AbstractContextManager[Session]:
-        return transaction(self._engine, writes=True)
+    @contextmanager
+    def write(self) -> Iterator[Session]:
+        changed: set[type] = set()
+
+        def note_changes(db: Session, _: object) -> None:
+            changed.update(map(type, (*db.new, *db.dirty, *db.deleted)))
+
+        with transaction(self._engine, writes=True) as db:
+            event.listen(db, "after_flush", note_changes)
+            yield db
+        if Box in changed:
+            with suppress(OSError, Fault):  # the change stands, and the next snapshot tries again
+                self.keep_plan()
+
+    def keep_plan(self) -> None:
+        """Bring the copy of the plan that lies among the photos up to date."""
+        file = self.photos / IDENTITY_FILE
+        with locked(self.photos), self.read() as db:
+            data = identity_file(db)
+            if not file.is_file() or file.read_bytes() != data:
+                write_durably(file, data)
 
     def close(self) -> None:
         self._engine.dispose()

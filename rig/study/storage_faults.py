@@ -2,16 +2,24 @@
 
 import errno
 import os
+import re
 import shutil
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from rig.protocol.problems import Fault, Problem, stops, warns
 
 SPACE_TO_SHOOT_BYTES = 200_000_000  # a RAW+JPEG shot several times over, and the database
 SPACE_FOR_A_SESSION_BYTES = 2_000_000_000
+SPACE_TO_OPEN_BYTES = 1_000_000  # SQLite makes files beside a database even to read it
+
+MOUNTS = Path("/proc/self/mounts")
+NETWORK_DISKS = re.compile(
+    r"nfs4?|cifs|smb3|smbfs|afs|ceph|lustre|gpfs|beegfs|davfs"
+    r"|fuse\.(sshfs|rclone|glusterfs|gvfsd-fuse|s3fs)"
+)
 
 DISK_FULL = stops("disk_full", "The disk is full. Delete other files, never the study's own.")
 DISK_READ_ONLY = stops(
@@ -21,6 +29,13 @@ DISK_READ_ONLY = stops(
 DISK_ERROR = stops("disk_error", "The disk does not answer. Check its cable, and run `rig verify`.")
 DATABASE_LOCKED = stops(
     "database_locked", "Another program has locked rig.db. Close it, such as a database browser."
+)
+DATABASE_MISSING = stops(
+    "database_missing",
+    "rig.db is missing. Run `rig restore-database`, which brings it back. The photos are safe.",
+)
+DATABASE_REPLACED = stops(
+    "database_replaced", "rig.db was replaced while it was in use. Try again, and run `rig verify`."
 )
 DATABASE_DAMAGED = stops(
     "database_damaged",
@@ -47,8 +62,33 @@ _BY_ERRNO: dict[int | None, Problem] = {
 
 
 def of_database(error: BaseException | None) -> Problem | None:
-    primary_code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-    return _BY_SQLITE_CODE.get(primary_code)
+    code = getattr(error, "sqlite_errorcode", 0)
+    if code == sqlite3.SQLITE_IOERR_SHMSIZE:  # no room for the index of its log
+        return DISK_FULL
+    return _BY_SQLITE_CODE.get(code & 0xFF)
+
+
+def is_full(folder: Path) -> bool:
+    return os.access(folder, os.W_OK) and shutil.disk_usage(folder).free < SPACE_TO_OPEN_BYTES
+
+
+def refuse_network_disk(root: Path) -> None:
+    """SQLite's write-ahead log needs memory that all its users share, which a network lacks."""
+    if NETWORK_DISKS.fullmatch(kind := _file_system(root.resolve())):
+        message = (
+            f"{root} is on a network disk ({kind}), where a study's database is not safe. "
+            "Keep the study on this computer's own disk. Its backup may be on the network."
+        )
+        raise Fault(stops("network_disk", message))
+
+
+def _file_system(folder: Path) -> str:
+    kinds = {}
+    with suppress(OSError):
+        for line in MOUNTS.read_bytes().splitlines():
+            _, place, kind, *_ = map(os.fsdecode, line.split(b" "))
+            kinds[Path(place.replace(r"\040", " "))] = kind  # a later mount hides an earlier one
+    return next((kinds[place] for place in (folder, *folder.parents) if place in kinds), "")
 
 
 @contextmanager

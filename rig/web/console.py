@@ -1,5 +1,6 @@
 """Everything behind the pages: the study and its station, or the reason why there is none."""
 
+import logging
 import secrets
 from collections.abc import Hashable
 from contextlib import ExitStack, closing, suppress
@@ -33,6 +34,8 @@ from rig.web.remote import leave_address
 
 LONGEST_TURN_S = 150  # a turn of the capture loop in which every deadline passes
 
+log = logging.getLogger(__name__)
+
 
 @dataclass(frozen=True)
 class Running:
@@ -59,6 +62,7 @@ class Console:
 
     def start(self) -> None:
         """Try once, unless started. A cause that can pass becomes `failure`; others are raised."""
+        self._let_go_if_lost()
         if self._running:
             return
         study = study_or_finding(self.root, self._clock)
@@ -92,13 +96,18 @@ class Console:
     def close(self) -> None:
         self.stop_station()
         self.jobs.close()
+        self._let_go_if_lost()
         self._rest.close()
 
     @property
     def running(self) -> Running:
-        if self._running is None:
+        if (running := self._running) is None:
             raise Unavailable(*self.view().problems)
-        return self._running
+        try:
+            running.read.file.check()
+        except Fault as fault:
+            raise Unavailable(*fault.problems) from fault
+        return running
 
     @property
     def alive(self) -> bool:
@@ -107,15 +116,15 @@ class Console:
         return not station or self._clock.monotonic() - station.heartbeat < LONGEST_TURN_S
 
     def view(self) -> StationView:
-        if self._running:
-            return self._running.station.panel.view()
+        if running := self._running:
+            return running.station.panel.view()
         problems = self.failure.problems if self.failure else ()
         phase = Phase.BLOCKED if problems else Phase.STARTING
         return StationView(phase, 0, 0, None, None, problems, (), None)
 
     def findings(self) -> list[Finding]:
-        if self._running:
-            return self._running.station.health.findings()
+        if running := self._running:
+            return running.station.health.findings()
         return [self.failure] if self.failure else []
 
     def version(self) -> str:
@@ -123,7 +132,8 @@ class Console:
         state: list[Hashable] = [self._run_id, *self.findings(), *self.jobs.latest.values()]
         if running := self._running:
             with suppress(RigError, OSError):
-                state += [running.read.version(), backup_status(running.study).summary]
+                state += [running.read.version(), (backup := backup_status(running.study)).summary]
+                state += [*backup.warnings, *backup.study_flaws]
             state += running.overviews.latest.suggestions
             if practice := running.practice:
                 state.append((practice.box, practice.mishap))
@@ -131,6 +141,8 @@ class Console:
 
     def announce_changes(self) -> None:
         """Whether the station, a page or a command made them."""
+        with suppress(RigError, OSError):
+            self.jobs.bring_up_to_date()
         if (version := self.version()) == self.announced_version:
             return
         if running := self._running:
@@ -139,6 +151,22 @@ class Console:
                 running.read(review_queue)
         self.announced_version = version
         self.feed.publish("study", version)
+
+    def _let_go_if_lost(self) -> None:
+        """Keep what a deleted database held, and wait for a new one as at a failed start."""
+        if (running := self._running) is None:
+            return
+        try:
+            running.read.file.check()
+        except Fault as fault:
+            try:
+                running.read.rescue()
+            except RigError as error:
+                log.warning("What rig.db held could not be saved. %s", error)
+            self.stop_station()
+            self.failure, self._running = Finding("study", fault.problems, ""), None
+            self._rest.close()
+            self.feed.publish("status", self.view())
 
     def _fail(self, failure: Finding) -> None:
         if failure != self.failure:

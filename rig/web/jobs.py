@@ -3,6 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any, Protocol
@@ -11,6 +12,7 @@ from rig.base.errors import OWN_ERROR, NotFound, RigError
 from rig.base.text import showable
 
 STOP_WAIT_S = 5.0
+PUT_RIGHT = "What was wrong has been put right since."
 
 log = logging.getLogger(__name__)
 
@@ -50,17 +52,29 @@ class Jobs:
     def __init__(self) -> None:
         self.latest: dict[str, Job] = {}
         self._threads: dict[str, threading.Thread] = {}
+        self._subjects: dict[str, tuple[Job, Callable[[], bool], bool]] = {}
         self._lock = threading.Lock()
         self._stopping = False
 
-    def start(self, kind: str, doing: str, work: Callable[[JobProgress], Report]) -> Job:
-        """`work` must be safe to stop at any call of its progress function."""
+    def start(
+        self,
+        kind: str,
+        doing: str,
+        work: Callable[[JobProgress], Report],
+        troubled: Callable[[], bool] | None = None,
+    ) -> Job:
+        """`work` must be safe to stop at any call of its progress function.
+
+        `troubled` says whether what the job reports on is amiss now, if that can change without it.
+        """
         with self._lock:
             if (last := self.latest.get(kind)) and last.state is JobState.RUNNING:
                 raise RigError(f"The last {kind} is still running. Wait for it.")
             job = Job(kind, JobState.RUNNING, doing)
             self.latest = self.latest | {kind: job}
-            self._threads[kind] = threading.Thread(target=self._run, args=(kind, work), daemon=True)
+            self._threads[kind] = threading.Thread(
+                target=self._run, args=(kind, work, troubled), daemon=True
+            )
             self._threads[kind].start()
         return job
 
@@ -69,12 +83,25 @@ class Jobs:
             raise NotFound("No such job has run since the station started.")
         return self.latest[kind]
 
+    def bring_up_to_date(self) -> None:
+        """No report of trouble outlasts the trouble, and no good news stands beside it."""
+        for kind, (job, troubled, was) in list(self._subjects.items()):
+            if self.latest.get(kind) is not job or troubled() == was:
+                continue
+            with self._lock:
+                if self.latest.get(kind) is job and job.state is JobState.DONE and not was:
+                    self.latest = {k: other for k, other in self.latest.items() if k != kind}
+                elif self.latest.get(kind) is job and job.state is not JobState.DONE and was:
+                    self.latest = self.latest | {kind: Job(kind, JobState.DONE, PUT_RIGHT)}
+
     def close(self) -> None:
         self._stopping = True
         for thread in list(self._threads.values()):
             thread.join(STOP_WAIT_S)
 
-    def _run(self, kind: str, work: Callable[[JobProgress], Report]) -> None:
+    def _run(
+        self, kind: str, work: Callable[[JobProgress], Report], troubled: Callable[[], bool] | None
+    ) -> None:
         def progress(done: int, total: int, doing: str = "") -> None:
             if self._stopping:
                 raise RigError("The station was stopped. Start this again.")
@@ -91,6 +118,9 @@ class Jobs:
             state = JobState.ATTENTION if report.attention else JobState.DONE
             lines = tuple(map(showable, report.lines))
             self._update(kind, state=state, summary=showable(report.summary), lines=lines)
+        if troubled and (job := self.latest[kind]).state is not JobState.RUNNING:
+            with suppress(RigError, OSError):
+                self._subjects[kind] = (job, troubled, troubled())
 
     def _update(self, kind: str, **changes: Any) -> None:
         with self._lock:

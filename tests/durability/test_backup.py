@@ -195,6 +195,7 @@ def test_a_rebuilt_database_never_replaces_the_full_one(study, photos, disk, tmp
     shutil.copytree(study.photos, tmp_path / "rebuilt" / "photos")
     with make_study(tmp_path / "rebuilt") as rebuilt:
         assert len(list(Import(rebuilt, [rebuilt.photos]).run())) == 3
+        shutil.rmtree(study.root)
         refused(rebuilt, disk, "this study lacks")
 
 
@@ -224,6 +225,7 @@ def test_a_backup_makes_no_backups_until_it_is_copied_home(study, photos, disk, 
         with pytest.raises(BadInput, match="working study"):
             back_up(copy, study.root)
     assert contents(disk) == before
+    shutil.rmtree(study.root)
     rig("-C", shutil.copytree(disk, tmp_path / "home"), "note", "after the loss")
     assert held_by(disk) == (3, 1)
 

@@ -13,16 +13,17 @@ from rig.base.progress import Progress, no_progress
 from rig.base.text import count
 from rig.protocol.problems import Fault, stops
 from rig.protocol.settings_file import SETTINGS_FILE
-from rig.study.creation import IDENTITY_FILE, identity_file, read_identity
 from rig.study.database import DATABASE_FILE, database_files, explained, open_database
 from rig.study.folder import PHOTO_FOLDER, Study
-from rig.study.safety.backup_destination import check_destination, check_history
-from rig.study.safety.backup_marker import is_backup, write_marker
+from rig.study.identity_file import IDENTITY_FILE, identity_file, read_identity
+from rig.study.safety.backup_destination import belongs_to, check_destination, check_history
+from rig.study.safety.backup_marker import is_backup, read_marker, write_marker
 from rig.study.safety.backup_status import (
     IS_BACKUP,
     Record,
     absolute,
     automatic_destination,
+    home_of,
     record_of,
     settings_changed,
     settings_sha256,
@@ -30,6 +31,8 @@ from rig.study.safety.backup_status import (
 )
 from rig.study.safety.change_marks import copy_is_due, mark_of
 from rig.study.safety.database_image import DatabaseImage
+from rig.study.safety.frozen_versions import record_versions
+from rig.study.safety.home import claim, is_twin
 from rig.study.safety.inventory import Item, inventory, set_aside
 from rig.study.safety.soundness import sound_image
 from rig.study.settings_changes import change_settings
@@ -82,6 +85,8 @@ def set_destination(study: Study, destination: Path | None, *, new: bool = False
         with _reaching(destination):
             _check(study, destination, new)
     change_settings(study, {"backup": {"destination": str(destination or "")}})
+    if destination is not None:
+        claim(home_of(study.root), destination)
 
 
 def back_up(
@@ -106,7 +111,9 @@ def backup_is_due(study: Study, *, closing: bool = False) -> bool:
     if (destination := automatic_destination(study)) is None:
         return False
     record = record_of(study, destination)
-    if record.error or settings_changed(study, record):
+    if record.error or record.flaw or settings_changed(study, record):
+        return True
+    if record.source != str(study.root) or read_marker(destination) is None:  # either has moved
         return True
     return copy_is_due(study, record.mark, closing=closing)
 
@@ -118,7 +125,8 @@ def back_up_if_due(
     destination = automatic_destination(study)
     if destination is None or not backup_is_due(study, closing=closing):
         return None
-    last = record_of(study, destination).read_back_at
+    record = record_of(study, destination)
+    last = None if record.flaw else record.read_back_at
     stale = last is None or abs(study.clock.now() - last) > READ_ALL_BACK_EVERY
     return _run(study, destination, progress, read_all=stale and not closing, new=False)
 
@@ -144,6 +152,9 @@ def _run(
 
 
 def _check(study: Study, destination: Path, new: bool) -> None:
+    home = home_of(study.root)
+    if destination in home.not_ours and home.original and is_twin(study.root, home.original):
+        raise belongs_to(home.original, destination)  # even before its first backup
     used = record_of(study, destination).made_at is not None
     check_destination(study.root, study.identity.uid, destination, used_before=used, new=new)
 
@@ -159,10 +170,12 @@ def _copy_study(
     """The database goes in after its photos, in one rename, so a kill leaves the last backup."""
     started, settings = study.clock.now(), study.settings_file.read_bytes()
     readable = check_history(image, destination)
-    write_marker(destination.resolve(), image.uid, study.root)
+    source = marker.source if is_backup(study.root) and (marker := read_marker(study.root)) else ""
+    write_marker(destination.resolve(), image.uid, Path(source or study.root))
     for leftover in destination.glob(f"{PHOTO_FOLDER}/*/.*{PART_SUFFIX}"):
         leftover.unlink()
-    write_checked(destination / PHOTO_FOLDER / IDENTITY_FILE, identity_file(study.identity))
+    with image.read() as db:
+        write_checked(destination / PHOTO_FOLDER / IDENTITY_FILE, identity_file(db))
     items = inventory(image)
     same_disk = destination.stat().st_dev == study.root.stat().st_dev
     backup = Backup(destination, len(items), same_disk=same_disk)
@@ -177,12 +190,13 @@ def _copy_study(
     else:
         set_aside(destination, database_files(database), started)
     write_checked(database, image.as_file())
+    record_versions(image, destination)
     write_checked(destination / SETTINGS_FILE, settings)  # last: it is what makes a folder a study
     record.made_at, record.error, record.damaged = started, "", backup.damaged
-    record.same_disk = same_disk
+    record.same_disk, record.source = same_disk, str(study.root)
     record.mark, record.settings_sha256 = mark_of(image.rows), settings_sha256(settings)
     if read_all:
-        record.read_back_at = started
+        record.read_back_at, record.flaw = started, ""
     return backup
 
 

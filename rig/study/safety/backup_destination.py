@@ -9,12 +9,13 @@ from rig.base.durable import part_of
 from rig.base.errors import BadInput
 from rig.base.text import count
 from rig.protocol.problems import Fault, stops
-from rig.study.creation import read_identity
 from rig.study.database import DATABASE_FILE
 from rig.study.folder import PHOTO_FOLDER
+from rig.study.identity_file import read_identity
 from rig.study.locks import is_running
 from rig.study.safety.backup_marker import MARKER_FILE, is_backup, read_marker
 from rig.study.safety.database_image import DatabaseImage
+from rig.study.safety.home import HOME_FILE, other_owner
 from rig.study.safety.soundness import sound_image
 from rig.study.storage_faults import DATABASE_DAMAGED
 
@@ -91,6 +92,21 @@ def _check_owner(root: Path, uid: str | None, destination: Path) -> None:
             f"{destination} is the working study, and this is its backup. "
             "To mend the study, run `rig verify --repair` there."
         )
+    if (destination / HOME_FILE).exists() and not is_backup(destination):
+        raise BadInput(
+            f"{destination} is a working copy of this study. Name a new or empty folder."
+        )
+    twin, ours = other_owner(root, destination), read_marker(root)
+    if twin and not (is_backup(root) and ours and ours.source == str(twin)):
+        raise belongs_to(twin, destination)
+
+
+def belongs_to(owner: Path, destination: Path) -> Fault:
+    message = (
+        f"Backups of {owner}, another copy of this study, go to {destination}. Name a new or "
+        "empty folder. Or, if this folder is to take that one's place, move that one away first."
+    )
+    return Fault(stops("backup_of_another_copy", message))
 
 
 def _another_study(destination: Path) -> BadInput:

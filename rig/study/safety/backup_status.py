@@ -4,20 +4,25 @@ import hashlib
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 
 from pydantic import TypeAdapter
 
 from rig.base.durable import make_folder, write_durably
+from rig.base.errors import BadInput
 from rig.base.locks import locked
 from rig.base.text import count
 from rig.protocol.problems import Problem, warns
+from rig.protocol.settings import Settings
+from rig.protocol.settings_file import SETTINGS_FILE, load_settings
 from rig.study.folder import Study
 from rig.study.migrations import SNAPSHOT_FOLDER
 from rig.study.safety.backup_marker import is_backup
 from rig.study.safety.change_marks import ChangeMark, current_mark
+from rig.study.safety.home import Home, find_home, other_owner
+from rig.study.safety.last_verification import standing_flaws
 
 LOG_FILE = Path(SNAPSHOT_FOLDER, "backups.json")
 IS_BACKUP = warns(
@@ -37,6 +42,8 @@ class Record:
     settings_sha256: str = ""
     damaged: list[str] = field(default_factory=list)
     error: str = ""
+    flaw: str = ""  # what a verification found wrong with it
+    source: str = ""  # where the study was, which the backup's marker must follow
     same_disk: bool = False
 
 
@@ -54,13 +61,37 @@ class BackupStatus:
     error: str | None  # why the last try failed
     summary: str
     warnings: list[Problem]
+    flaw: str | None = None  # what a verification found wrong with the backup
+    study_flaws: list[str] = field(default_factory=list)  # and with the study
 
 
 def automatic_destination(study: Study) -> Path | None:
-    """Where backups go by themselves. A backup makes none, whatever its rig.toml says."""
-    if not (text := study.settings.backup.destination.strip()) or is_backup(study.root):
-        return None
-    return absolute(Path(text), study.root)
+    """Where backups go by themselves. Never from a backup, nor from a copy to its original's."""
+    home, destination = home_of(study.root), _named(study.root, study.settings)
+    return None if is_backup(study.root) or destination in home.not_ours else destination
+
+
+def home_of(root: Path) -> Home:
+    return find_home(root, lambda: known_backups(root))
+
+
+def known_backups(root: Path) -> list[Path]:
+    """The one in rig.toml first. In a copy, its original's are among them."""
+    named = None
+    with suppress(BadInput, OSError):
+        named = _named(root, load_settings(root / SETTINGS_FILE))
+    return list(dict.fromkeys(filter(None, [named, *map(Path, read_log(root))])))
+
+
+def own_backups(root: Path) -> list[Path]:
+    """Unlike the rest, this asks their disks."""
+    not_ours = home_of(root).not_ours
+    return [b for b in known_backups(root) if b not in not_ours and not other_owner(root, b)]
+
+
+def _named(root: Path, settings: Settings) -> Path | None:
+    text = settings.backup.destination.strip()
+    return absolute(Path(text), root) if text else None
 
 
 def absolute(path: Path, base: Path = Path()) -> Path:
@@ -102,10 +133,19 @@ def updating_record(study: Study, destination: Path) -> Iterator[Record]:
 
 def last_used_destination(root: Path) -> Path | None:
     made = [(r.made_at, path) for path, r in read_log(root).items() if r.made_at]
-    return Path(max(made)[1]) if made else None
+    not_ours = home_of(root).not_ours
+    return next((Path(p) for _, p in sorted(made, reverse=True) if Path(p) not in not_ours), None)
 
 
 def backup_status(study: Study) -> BackupStatus:
+    status, flaws = _status(study), standing_flaws(study.root)
+    warnings = [*status.warnings, *([flaws_found(flaws)] if flaws else [])]
+    if (home := home_of(study.root)).original and home.not_ours and not status.automatic:
+        warnings.append(is_copy(home.original))
+    return replace(status, warnings=warnings, study_flaws=flaws)
+
+
+def _status(study: Study) -> BackupStatus:
     if is_backup(study.root):
         summary = "this folder is a backup"
         return BackupStatus(None, False, None, None, False, False, None, summary, [IS_BACKUP])
@@ -116,10 +156,13 @@ def backup_status(study: Study) -> BackupStatus:
         return BackupStatus(None, False, None, None, True, False, None, summary, [])
     record = record_of(study, destination)
     behind = record.mark != current_mark(study) or settings_changed(study, record)
+    behind |= bool(record.flaw)
     age_s, summary = None, f"none yet, to {destination}"
     if record.made_at:
         age_s = max((study.clock.now() - record.made_at).total_seconds(), 0)
-        summary = f"{age_in_words(age_s)}, to {destination}; {'behind' if behind else 'up to date'}"
+        state = "behind" if behind else "up to date"
+        state = "needs attention" if record.error or record.flaw else state
+        summary = f"{age_in_words(age_s)}, to {destination}; {state}"
     if record.same_disk:
         summary += "; on the study's own disk, so move it to another"
     return BackupStatus(
@@ -130,9 +173,11 @@ def backup_status(study: Study) -> BackupStatus:
         behind=behind,
         same_disk=record.same_disk,
         error=record.error or None,
+        flaw=record.flaw or None,
         summary=summary if automatic else f"{summary}; made by hand only",
         warnings=[
             *([backup_failed(record.error)] if record.error else []),
+            *([backup_flawed(record.flaw)] if record.flaw and not record.error else []),
             *([originals_damaged(record.damaged)] if record.damaged else []),
         ],
     )
@@ -140,6 +185,26 @@ def backup_status(study: Study) -> BackupStatus:
 
 def backup_failed(cause: object) -> Problem:
     return warns("backup_failed", f"The backup failed. {cause}")
+
+
+def backup_flawed(flaw: str) -> Problem:
+    return warns("backup_flawed", f"The backup is not whole. {flaw}")
+
+
+def flaws_found(flaws: list[str]) -> Problem:
+    message = (
+        f"The last verification found {count(len(flaws), 'flaw')} in the study. "
+        "Verify and repair (`rig verify --repair`)."
+    )
+    return warns("flaws_found", message)
+
+
+def is_copy(original: Path) -> Problem:
+    message = (
+        f"This folder is a copy of {original}, and never writes to that study's backup. "
+        "If work done here is to be kept, set a backup destination for it."
+    )
+    return warns("is_copy", message)
 
 
 def originals_damaged(paths: list[str]) -> Problem:

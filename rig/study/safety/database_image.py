@@ -6,6 +6,9 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
+from sqlalchemy import StaticPool, create_engine
+from sqlmodel import Session
+
 from rig.study.database import errors_mean_damage, explained, open_to_read
 
 JOURNAL_VERSIONS = slice(18, 20)  # in SQLite's file header: 2 with a write-ahead log, 1 without
@@ -19,6 +22,11 @@ class DatabaseImage:
 
     def rows(self, query: str) -> list[Any]:
         return self.connection.execute(query).fetchall()
+
+    def read(self) -> Session:
+        """Only for an image of the current format."""
+        engine = create_engine("sqlite://", creator=lambda: self.connection, poolclass=StaticPool)
+        return Session(engine)
 
     @property
     def uid(self) -> str:

@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 from rig.base.durable import make_folder, read_from_disk, sync
 from rig.protocol.problems import Fault
 from rig.study.safety.database_image import DatabaseImage
+from rig.study.safety.frozen_versions import RELEASE_FILES
 from rig.study.storage_faults import DATABASE_DAMAGED
 
 DAMAGED_FOLDER = "damaged"
@@ -44,7 +45,7 @@ def inventory(image: DatabaseImage) -> list[Item]:
     rows = image.rows("SELECT path, sha256, size_bytes, id FROM capture") + image.rows(
         "SELECT path, sha256, size_bytes, capture_id FROM raw_file"
     )
-    rows += image.rows("SELECT path, sha256, size_bytes, NULL FROM release_file")
+    rows += [(*row, None) for row in image.rows(RELEASE_FILES)]
     paths = [PurePosixPath(row[0]) for row in rows]
     if any(path.is_absolute() or ".." in path.parts for path in paths):
         raise Fault(DATABASE_DAMAGED)  # and nothing is ever copied to such a path

@@ -1,23 +1,26 @@
 """Mending what `verify` finds. Damaged bytes are kept, under damaged/."""
 
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
-from rig.base.durable import write_checked
-from rig.base.errors import BadInput
+from rig.base.durable import make_folder, write_checked
+from rig.base.errors import BadInput, RigError
 from rig.base.progress import Progress, no_progress
-from rig.study.creation import IDENTITY_FILE, write_identity
 from rig.study.folder import PHOTO_FOLDER, Study
+from rig.study.identity_file import IDENTITY_FILE
 from rig.study.intake.inspector import Inspector
 from rig.study.intake.recovery import recover_if_idle
+from rig.study.safety.backup import back_up
 from rig.study.safety.backup_status import (
     automatic_destination,
+    known_backups,
     last_used_destination,
     read_log,
     updating_record,
 )
+from rig.study.safety.frozen_versions import reinstate_versions
 from rig.study.safety.inventory import Item, inventory, set_aside
 from rig.study.safety.soundness import sound_image
 from rig.study.safety.verify import BROKEN_RULE, RESTORE, Flaw, Kind, Verification, verify
@@ -32,12 +35,18 @@ def repair(
     if backup and not (backup / PHOTO_FOLDER).is_dir():
         raise BadInput(f"{backup} is no backup: it has no photos/. Check that its disk is mounted.")
     backup = backup or automatic_destination(study) or last_used_destination(study.root)
+    # A copy may read its original's backup, since a file is taken only if its hash is right.
+    backup = backup or next(iter(known_backups(study.root)), None)
     found = verify(study, progress)
     kinds = {flaw.kind for flaw in found.flaws}
     if Kind.DATABASE in kinds:  # so its hashes cannot be trusted either
         return found
     if kinds - {Kind.STRAY}:
         _mend(study, backup, found.flaws)
+        for flaw in found.flaws:
+            if flaw.kind is Kind.BACKUP:
+                with suppress(RigError):  # then the flaw is found again
+                    back_up(study, Path(flaw.path), progress=progress)
         left = verify(study, progress)
         mended = [flaw for flaw in found.flaws if flaw not in left.flaws]
         found = replace(left, flaws=[_beyond(backup, f) for f in left.flaws], repaired=mended)
@@ -55,6 +64,7 @@ def restore_item(study: Study, item: Item, backup: Path) -> None:
 
 def _mend(study: Study, backup: Path | None, flaws: list[Flaw]) -> None:
     paths = {flaw.path for flaw in flaws}
+    reinstate_versions(study)
     with sound_image(study.database) as image:
         items, unsettled = inventory(image), image.rows(BROKEN_RULE)
     for item in items:
@@ -62,7 +72,8 @@ def _mend(study: Study, backup: Path | None, flaws: list[Flaw]) -> None:
             restore_item(study, item, backup)
     if f"{PHOTO_FOLDER}/{IDENTITY_FILE}" in paths:
         with writing_to_disk():
-            write_identity(study.photos, study.identity)
+            make_folder(study.photos)
+            study.keep_plan()
     with study.write() as db:
         for box, day, _ in unsettled:
             settle(db, box, date.fromisoformat(day))

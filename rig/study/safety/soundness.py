@@ -1,12 +1,10 @@
 """Whether a database can be trusted as the source of a snapshot, a backup or a repair."""
 
-import sqlite3
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from sqlalchemy import StaticPool, create_engine
 from sqlmodel import SQLModel
 
 import rig.study.models  # noqa: F401 (fills the metadata)
@@ -27,13 +25,12 @@ def sound_image(path: Path) -> Iterator[DatabaseImage]:
             check_format(image.format)
             image.broken_links()  # fails if the schema itself is damaged
             if image.format == revisions()[-1]:
-                _read_every_value(image.connection)
+                _read_every_value(image)
         yield image
 
 
-def _read_every_value(connection: sqlite3.Connection) -> None:
+def _read_every_value(image: DatabaseImage) -> None:
     """SQLite checks its own structure, but not that a date, a state or JSON still parses."""
-    engine = create_engine("sqlite://", creator=lambda: connection, poolclass=StaticPool)
-    with engine.connect() as db:
+    with image.read() as db:
         for table in SQLModel.metadata.tables.values():
-            deque(db.execute(table.select()), maxlen=0)
+            deque(db.connection().execute(table.select()), maxlen=0)

@@ -1,9 +1,9 @@
-"""Checking the database, and every original against its hash. Nothing here writes."""
+"""Checking the database, and every original and its backup. Only the findings are written."""
 
 import os
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
@@ -12,17 +12,27 @@ from rig.base.cores import in_threads
 from rig.base.durable import PART_SUFFIX, part_of, sha256_of, whole_of
 from rig.base.errors import BadInput
 from rig.base.progress import Progress, no_progress
-from rig.base.text import count
+from rig.base.text import count, showable
 from rig.protocol.problems import Fault
-from rig.study.creation import IDENTITY_FILE, read_identity
+from rig.protocol.settings_file import SETTINGS_FILE
 from rig.study.database import DATABASE_FILE
-from rig.study.folder import Study
+from rig.study.folder import PHOTO_FOLDER, Study
+from rig.study.identity_file import IDENTITY_FILE, read_identity
 from rig.study.locks import Work, is_running
 from rig.study.models import Origin
 from rig.study.originals import arrival_of, is_raw, name_fits, relative, writer_of
 from rig.study.safety.backup_marker import is_backup
+from rig.study.safety.backup_status import (
+    automatic_destination,
+    last_used_destination,
+    record_of,
+    updating_record,
+)
 from rig.study.safety.database_image import DatabaseImage, image_of
+from rig.study.safety.frozen_versions import forgotten_versions, record_file
+from rig.study.safety.home import other_owner
 from rig.study.safety.inventory import Item, inventory
+from rig.study.safety.last_verification import remember_flaws
 from rig.study.safety.soundness import sound_image
 from rig.study.storage_faults import DATABASE_DAMAGED
 
@@ -42,6 +52,8 @@ class Kind(StrEnum):
     CHANGED = "changed"
     UNRECORDED = "unrecorded"  # reached the disk, but not the database
     STRAY = "stray"
+    FORGOTTEN = "forgotten"  # a frozen version that the database lacks
+    BACKUP = "backup"
 
 
 @dataclass(frozen=True)
@@ -73,6 +85,14 @@ class Verification:
 
 def verify(study: Study, progress: Progress = no_progress) -> Verification:
     """Safe beside a running station, import or backup."""
+    found = _verify_study(study, progress)
+    remember_flaws(study.root, [showable(line) for line in found.lines()])
+    if any(flaw.kind is Kind.DATABASE for flaw in found.flaws):
+        return found
+    return replace(found, flaws=[*found.flaws, *_backup_flaws(study, progress)])
+
+
+def _verify_study(study: Study, progress: Progress) -> Verification:
     try:
         with sound_image(study.database) as image:
             items, flaws = inventory(image), list(_database_flaws(image))
@@ -83,8 +103,52 @@ def verify(study: Study, progress: Progress = no_progress) -> Verification:
     for done, flaw in enumerate(in_threads(partial(_file_flaw, study.root), items), start=1):
         flaws += filter(None, [flaw])
         progress(done, len(items))
-    flaws += [*_identity_flaws(study), *_unknown_files(study, items)]
+    flaws += [*_identity_flaws(study), *_unknown_files(study, items), *_version_flaws(study)]
     return Verification(len(items), sum(item.size_bytes for item in items), flaws)
+
+
+def _backup_flaws(study: Study, progress: Progress) -> Iterator[Flaw]:
+    automatic = automatic_destination(study)
+    backup = automatic or last_used_destination(study.root)
+    if backup is None or record_of(study, backup).made_at is None:
+        return
+    if not automatic and not backup.is_dir():
+        return  # a disk for backups by hand is kept elsewhere
+    flaw = _what_backup_lacks(study, backup, progress)
+    with updating_record(study, backup) as record:
+        record.flaw = flaw
+    if flaw:
+        yield Flaw(Kind.BACKUP, str(backup), flaw)
+
+
+def _what_backup_lacks(study: Study, backup: Path, progress: Progress) -> str:
+    """Against its own database: to be behind the study is no flaw."""
+    again = "Back up now (`rig backup`)."
+    if not any(backup.glob("*")):
+        return "The backup is not there. Plug in its disk, or set another destination."
+    try:
+        with sound_image(backup / DATABASE_FILE) as image:
+            items, uid = inventory(image), image.uid
+    except Fault:
+        return f"The backup's database is missing or cannot be read. {again}"
+    if uid != study.identity.uid or other_owner(study.root, backup):
+        return "Another study, or a copy of this one, backs up there now. Set another destination."
+    bad = sum(
+        not (backup / name).is_file() for name in (SETTINGS_FILE, f"{PHOTO_FOLDER}/{IDENTITY_FILE}")
+    )
+    for done, whole in enumerate(in_threads(lambda item: item.is_whole_in(backup), items), start=1):
+        bad += not whole
+        progress(done, len(items))
+    return f"The backup has {count(bad, 'missing or changed file')}. {again}" if bad else ""
+
+
+def _version_flaws(study: Study) -> Iterator[Flaw]:
+    for version in forgotten_versions(study):
+        path = relative(study, record_file(study.root, version))
+        message = f"rig.db lacks frozen version {version}. {REPAIR}"
+        yield Flaw(
+            Kind.FORGOTTEN, path, f"{message} If that fails, copy this file from the backup."
+        )
 
 
 def _database_flaws(image: DatabaseImage) -> Iterator[Flaw]:

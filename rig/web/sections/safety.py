@@ -51,13 +51,17 @@ def start_backup(console: TheConsole, study: TheStudy) -> Job:
 
 @router.post("/api/verify", status_code=202)
 def start_verify(console: TheConsole, study: TheStudy, body: Verifying) -> Job:
-    """Start the job `verification`: the database, and every original against its hash."""
+    """Start the job `verification`: the database, every original and the backup."""
 
     def work(progress: Progress) -> Report:
         found = repair(study, None, progress) if body.repair else verify(study, progress)
         return Report(found.summary("the study"), found.lines(), attention=bool(found.flaws))
 
-    return console.jobs.start("verification", "Verifying", work)
+    def troubled() -> bool:
+        status = backup_status(console.running.study)
+        return bool(status.flaw or status.study_flaws)
+
+    return console.jobs.start("verification", "Verifying", work, troubled)
 
 
 def _start(console: TheConsole, study: TheStudy, *, new: bool) -> Job:
@@ -65,4 +69,8 @@ def _start(console: TheConsole, study: TheStudy, *, new: bool) -> Job:
         done = back_up(study, new=new, progress=progress)
         return Report(done.summary, done.warnings, attention=bool(done.warnings))
 
-    return console.jobs.start("backup", "Backing up", work)
+    def troubled() -> bool:
+        status = backup_status(console.running.study)
+        return bool(status.flaw or status.error)
+
+    return console.jobs.start("backup", "Backing up", work, troubled)
