@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Collection, Iterable
 from itertools import groupby
+from typing import NamedTuple
 
 from rig.base.errors import BadInput
 
@@ -11,13 +12,22 @@ ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 JOINERS = "\u200c\u200d"  # unseen, but part of the spelling in some scripts
 
 
+class Decoded(NamedTuple):
+    text: str
+    is_unicode: bool  # otherwise its letters are a guess: no file says which code page it is in
+
+
 def decode(data: bytes, name: str) -> str:
+    return decoded(data, name).text
+
+
+def decoded(data: bytes, name: str) -> Decoded:
     from charset_normalizer import from_bytes  # slow to import, and few commands need it
 
     match = from_bytes(data, cp_isolation=ENCODINGS, threshold=1.0).best()
     if match is None:
-        raise BadInput(f"{name} is not a text file. Save it as UTF-8.")
-    return str(match)
+        raise BadInput(f"{name} is not Unicode text. Save it as UTF-8.")
+    return Decoded(str(match), match.encoding.startswith("utf"))
 
 
 def tidy(text: str) -> str:

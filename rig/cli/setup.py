@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from rig.base.errors import RigError
+from rig.base.errors import BadInput, RigError
 from rig.cli.app import app, open_study, settings_here, shared
 from rig.cli.arguments import Who, Why, box_numbers, changing_study, check_output, keep_safe
 from rig.cli.output import can_ask, finish, say, table, warn
@@ -24,6 +24,11 @@ class Paper(StrEnum):
     LETTER = "letter"
 
 
+Anyway = Annotated[
+    bool, typer.Option("--anyway", help="Use the plan as it is, though it raises questions.")
+]
+
+
 @app.command(rich_help_panel=PANEL)
 def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="The study's folder.")],
@@ -38,6 +43,7 @@ def init(
     backup: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Back up automatically to this folder.")
     ] = None,
+    anyway: Anyway = False,
 ) -> None:
     """Start a study."""
     from tzlocal import get_localzone_name
@@ -49,6 +55,7 @@ def init(
     from rig.protocol.settings import Settings
     from rig.protocol.settings_file import changed_settings
     from rig.study.creation import create_study
+    from rig.study.plan import preview_first_plan
     from rig.study.safety.backup import check_before_init, set_destination
     from rig.study.safety.backup_status import backup_status
     from rig.study.settings_changes import change_settings
@@ -56,6 +63,8 @@ def init(
     values = {"name": tidy(name), "timezone": timezone or get_localzone_name() or "UTC"}
     settings = changed_settings(Settings(), {"study": values}, "init")
     boxes = read_plan(read_file(plan), plan.name, Clock().now().date()) if plan else aarhus_plan()
+    if (changes := preview_first_plan(boxes)).cautions and not anyway:
+        _stop_for_questions(changes, ask=can_ask())
     if backup:
         check_before_init(folder, backup)
     elif can_ask() and not practice:
@@ -108,6 +117,7 @@ def plan(
     ] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the changes.")] = False,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask on a terminal.")] = False,
+    anyway: Anyway = False,
     who: Who = None,
     why: Why = "",
 ) -> None:
@@ -124,9 +134,23 @@ def plan(
         if dry_run or not changes.any:
             finish(changes, "Nothing was changed.")
             return
-        if can_ask() and not yes:
+        ask = can_ask() and not yes
+        if changes.cautions and not anyway:
+            _stop_for_questions(changes, ask=ask)
+        elif ask:
             typer.confirm("Apply this plan?", abort=True)
-        finish(apply_plan(study, author, boxes, merge=merge), "Applied. `rig undo` takes it back.")
+        applied = apply_plan(study, author, boxes, merge=merge, consent=changes.consent)
+        finish(applied, "Applied. `rig undo` takes it back.")
+
+
+def _stop_for_questions(changes: PlanChanges, *, ask: bool) -> None:
+    if not ask:
+        raise BadInput(
+            f"{changes.questions()}\nNothing was changed. Mend the file, or, if it is meant as it "
+            "is, give the command again with --anyway."
+        )
+    warn(changes.questions())
+    typer.confirm("Is the plan meant as it is?", abort=True, err=True)
 
 
 def _describe_changes(changes: PlanChanges) -> str:
@@ -143,12 +167,14 @@ def labels(
 ) -> None:
     """Make label strips for all four sides of each box."""
     from rig.base.durable import write_durably
-    from rig.study.labelling import study_labels_pdf
+    from rig.study.labelling import study_labels_pdf, unprintable_names
 
     check_output(out, ".pdf")
     with open_study() as study:
         numbers = box_numbers([boxes]) if boxes is not None else None
         write_durably(out, study_labels_pdf(study, numbers, paper.value))
+        if note := unprintable_names(study, numbers):
+            warn(note)
     finish({"path": out}, f"Wrote {out}. Print it at 100 %, never scaled to fit.")
 
 

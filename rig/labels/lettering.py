@@ -3,6 +3,7 @@
 import unicodedata
 from functools import cache
 from importlib.resources import files
+from itertools import groupby
 
 from reportlab.pdfbase.ttfonts import TTFont
 
@@ -22,10 +23,23 @@ def width_mm(text: str, size_mm: float) -> float:
     return float(font().stringWidth(text, size_mm))
 
 
+def can_print(text: str) -> bool:
+    return all(map(_has_glyph, _one_line(text)))
+
+
 def printable(text: str) -> str:
-    """The text on one line, with a question mark for each character that the font lacks."""
-    line = " ".join(unicodedata.normalize("NFC", text).split())
-    return "".join(c if ord(c) in font().face.charToGlyph else "?" for c in line)
+    """On one line, with an ellipsis for what the font lacks. Empty if that is all of it."""
+    runs = groupby(_one_line(text), _has_glyph)
+    line = "".join("".join(run) if in_font else "…" for in_font, run in runs)
+    return line if can_print(text) or any(map(str.isalnum, line)) else ""
+
+
+def _one_line(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def _has_glyph(character: str) -> bool:
+    return ord(character) in font().face.charToGlyph
 
 
 def shorten(line: str, size_mm: float, room_mm: float) -> str:

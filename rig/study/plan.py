@@ -1,8 +1,8 @@
 """Comparing a plan with the study's boxes, and applying it whole."""
 
-import difflib
-from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+import hashlib
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,14 +12,15 @@ from rig.base.errors import BadInput
 from rig.base.text import count, spans
 from rig.protocol.aarhus import species_key
 from rig.protocol.plan_file import NAME_COLUMNS, PlannedBox, aarhus_plan
+from rig.protocol.spelling import misspelt
 from rig.study.box_dates import check_dates
 from rig.study.corrections.history import Author, correcting
 from rig.study.folder import Study
 from rig.study.models import Box, Capture, Note
+from rig.study.overruling import Overruled, mark_overruled, overruled_by
 
 SPECIES_FIELDS = ("species", *NAME_COLUMNS)
 PLAN_FIELDS = (*SPECIES_FIELDS, "sown_on", "emerged_on", "extra")
-MOST_SPELT_CHECKED = 200  # species, since each is compared with all the others
 
 
 @dataclass(frozen=True)
@@ -43,11 +44,21 @@ class PlanChanges:
     added: dict[int, str] = field(default_factory=dict)  # box and species
     removed: dict[int, str] = field(default_factory=dict)
     changed: list[BoxChange] = field(default_factory=list)
-    cautions: dict[int, str] = field(default_factory=dict)  # by box
+    cautions: dict[int, str] = field(default_factory=dict)  # by box: questions that stop the plan
 
     @property
     def any(self) -> bool:
         return bool(self.added or self.removed or self.changed)
+
+    @property
+    def consent(self) -> str:
+        """Stands for these very questions, so that a yes to them answers no later one."""
+        asked = repr(sorted(self.cautions.items())).encode()
+        return hashlib.sha256(asked).hexdigest()[:16] if self.cautions else ""
+
+    def questions(self) -> str:
+        asked = (line for line in self.lines() if line[0] == "check")
+        return "\n".join(f"Check box {boxes}: {what}." for _, boxes, what in asked)
 
     def lines(self) -> list[tuple[str, str, str]]:
         """Verb, boxes and what, with boxes that change alike on one line."""
@@ -84,10 +95,11 @@ def known_species(boxes: Mapping[int, Box]) -> dict[str, dict[str, str]]:
 
 def planned_rows(plan: Sequence[PlannedBox], current: Mapping[int, Box]) -> list[Box]:
     """The boxes as the plan leaves them. An empty cell keeps what is already known."""
-    species = known_species(current)
+    known = known_species(current)
+    given: dict[str, dict[str, str]] = defaultdict(dict)
     for box in plan:
-        names = species.setdefault(species_key(box.species), {"species": box.species})
-        names.update({c: getattr(box, c) for c in NAME_COLUMNS if getattr(box, c)})
+        known.setdefault(species_key(box.species), {"species": box.species})
+        given[species_key(box.species)] |= _names(box)
     rows = []
     for box in plan:
         old = current.get(box.number) or Box(number=box.number, species="")
@@ -98,24 +110,43 @@ def planned_rows(plan: Sequence[PlannedBox], current: Mapping[int, Box]) -> list
             emerged_on=box.emerged_on or old.emerged_on,
             extra=old.extra | box.extra,
         )
-        row.sqlmodel_update(species[species_key(box.species)])
-        row.sqlmodel_update({c: getattr(box, c) for c in NAME_COLUMNS if getattr(box, c)})
+        key = species_key(box.species)
+        own = _names(old) if species_key(old.species) == key else {}
+        row.sqlmodel_update(known[key] | own | given[key] | _names(box))
         rows.append(row)
     return rows
 
 
+def preview_first_plan(plan: Sequence[PlannedBox]) -> PlanChanges:
+    """For a study that is yet to be made."""
+    return _compare(plan, {}, merge=False)[0]
+
+
 def preview_plan(study: Study, plan: Sequence[PlannedBox], *, merge: bool = False) -> PlanChanges:
     with study.read() as db:
-        return _compare(db, plan, merge)[0]
+        return _compare_with_study(db, plan, merge)[0]
 
 
 def apply_plan(
-    study: Study, author: Author, plan: Sequence[PlannedBox], *, merge: bool = False
+    study: Study,
+    author: Author,
+    plan: Sequence[PlannedBox],
+    *,
+    merge: bool = False,
+    consent: str = "",
 ) -> PlanChanges:
-    """Boxes that the plan leaves out are removed, unless `merge` is set."""
+    """Boxes that the plan leaves out are removed, unless `merge` is set.
+
+    A plan that raises questions needs the `consent` of a preview that raised the same ones.
+    """
     with correcting(study, author, "plan") as correction:
         db = correction.db
-        changes, rows = _compare(db, plan, merge)
+        changes, rows, overruled = _compare_with_study(db, plan, merge)
+        if changes.cautions and consent != changes.consent:
+            raise BadInput(
+                f"{changes.questions()}\nNothing was changed. Mend the file, or preview the plan "
+                "again and confirm that it is meant."
+            )
         for number in changes.added:
             correction.add(rows[number])
         for change in changes.changed:
@@ -123,6 +154,7 @@ def apply_plan(
         for number in changes.removed:
             correction.remove(db.get_one(Box, number))
         correction.summary = changes.summary()
+        mark_overruled(correction, overruled)
     return changes
 
 
@@ -130,16 +162,37 @@ def all_boxes(db: Session) -> dict[int, Box]:
     return {box.number: box for box in db.exec(select(Box).order_by(col(Box.number)))}
 
 
-def _compare(
+def _names(box: Box | PlannedBox) -> dict[str, str]:
+    return {column: getattr(box, column) for column in NAME_COLUMNS if getattr(box, column)}
+
+
+def _compare_with_study(
     db: Session, plan: Sequence[PlannedBox], merge: bool
-) -> tuple[PlanChanges, dict[int, Box]]:
+) -> tuple[PlanChanges, dict[int, Box], list[Overruled]]:
     current = all_boxes(db)
+    changes, rows = _compare(plan, current, merge)
+    in_use = {*db.exec(select(Capture.box).distinct()), *db.exec(select(Note.box).distinct())}
+    if stuck := [number for number in changes.removed if number in in_use]:
+        raise BadInput(
+            f"The plan leaves out boxes that have photos or notes: {spans(stuck)}. "
+            "Add them to the file, or choose to keep the boxes that it leaves out."
+        )
+    touched = {*changes.added, *changes.removed, *(change.box for change in changes.changed)}
+    overruled = overruled_by(db, {n: (current.get(n), rows.get(n)) for n in touched}, PLAN_FIELDS)
+    for entry, boxes in overruled:
+        summary = entry.summary.removesuffix(".")
+        _ask(changes, boxes, f"overrules entry {entry.id} of the history ({summary})")
+    return changes, rows, overruled
+
+
+def _compare(
+    plan: Sequence[PlannedBox], current: Mapping[int, Box], merge: bool
+) -> tuple[PlanChanges, dict[int, Box]]:
     rows = {row.number: row for row in planned_rows(plan, current)}
     changes = PlanChanges()
     for number, row in rows.items():
         if old := current.get(number):
             row.started_on, row.ended_on = old.started_on, old.ended_on
-            check_dates(row)
             changes.changed += [
                 BoxChange(number, name, getattr(old, name), getattr(row, name))
                 for name in PLAN_FIELDS
@@ -147,29 +200,42 @@ def _compare(
             ]
         else:
             changes.added[number] = row.species
+        if not old or (old.sown_on, old.emerged_on) != (row.sown_on, row.emerged_on):
+            check_dates(row)
     if not merge:
         changes.removed = {n: box.species for n, box in current.items() if n not in rows}
-    changes.cautions = _misspelt(rows, current) | {
-        number: "is removed, though it is marked sown or emerged"
-        for number in changes.removed
-        if current[number].sown_on or current[number].emerged_on
-    }
-    in_use = {*db.exec(select(Capture.box).distinct()), *db.exec(select(Note.box).distinct())}
-    if stuck := [number for number in changes.removed if number in in_use]:
-        raise BadInput(
-            f"The plan leaves out boxes that have photos or notes: {spans(stuck)}. "
-            "Add them to the file, or keep the boxes that it leaves out (--merge)."
-        )
+    _ask_about_slips(changes, plan, rows, current)
     return changes, rows
 
 
-def _misspelt(rows: Mapping[int, Box], current: Mapping[int, Box]) -> dict[int, str]:
-    """Boxes of a new species whose name is all but that of a known or commoner one."""
-    names = {key: known["species"] for key, known in known_species(current).items()}
-    likely = {}
-    for species, _ in Counter(row.species for row in rows.values()).most_common(MOST_SPELT_CHECKED):
-        if (key := species_key(species)) not in names:
-            if close := difflib.get_close_matches(key, names, n=1, cutoff=0.9):
-                likely[species] = f'"{species}" is a new species, but much like "{names[close[0]]}"'
-            names[key] = species
-    return {number: likely[row.species] for number, row in rows.items() if row.species in likely}
+def _ask_about_slips(
+    changes: PlanChanges,
+    plan: Sequence[PlannedBox],
+    rows: Mapping[int, Box],
+    current: Mapping[int, Box],
+) -> None:
+    """Only of what changes, so that a question once answered does not come back."""
+    known = [names["species"] for names in known_species(current).values()]
+    meant = misspelt([row.species for row in rows.values()], known)
+    latins: dict[str, set[str]] = defaultdict(set)
+    for row in rows.values():
+        latins[row.species] |= {row.latin} - {""}
+    touched = {*changes.added, *(change.box for change in changes.changed)}
+    named = {*changes.added, *(change.box for change in changes.changed if change.field == "latin")}
+    for box in plan:
+        species, number = rows[box.number].species, box.number
+        questions = list(box.questions if number in touched else ())
+        if species in meant:
+            questions.append(f'"{species}" is a new species, but much like "{meant[species]}"')
+        if box.latin and number in named and len(latins[species]) > 1:
+            both = " and ".join(sorted(latins[species])[:2])
+            questions.append(f'"{species}" has more than one Latin name: {both}')
+        for question in questions:
+            _ask(changes, [number], question)
+    growing = [n for n in changes.removed if current[n].sown_on or current[n].emerged_on]
+    _ask(changes, growing, "is removed, though it is marked sown or emerged")
+
+
+def _ask(changes: PlanChanges, boxes: Collection[int], question: str) -> None:
+    for box in boxes:
+        changes.cautions[box] = "; ".join(filter(None, [changes.cautions.get(box), question]))

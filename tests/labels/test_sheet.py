@@ -69,8 +69,8 @@ def test_names_stay_text(name):
     assert words(labels_pdf([BoxLabel(7, name)], STUDY, name, BOX, "a4")).count(name) == 5
 
 
-def test_accents_are_composed_and_unknown_characters_show_as_question_marks():
-    assert lettering.printable("ga\u030asefod\n稲") == "gåsefod ?"
+def test_accents_are_composed_and_unknown_characters_are_left_out():
+    assert lettering.printable("ga\u030asefod\n稲") == "gåsefod …"
 
 
 def test_six_and_nine_show_which_way_up_they_go():

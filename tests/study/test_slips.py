@@ -140,9 +140,10 @@ def test_the_plans_preview_names_what_looks_like_a_slip(study):
     mark_boxes(study, ME, [5, 6], Step.SOWN)
     plan = [PlannedBox(1, "Charlok"), PlannedBox(2, "Maize", extra={"Shelf": "top"})]
     lines = preview_plan(study, plan).lines()
+    overrules = "overrules entry 1 of the history (Marked boxes 5-6 sown on 2026-03-02)"
     assert [line for line in lines if line[0] != "remove"] == [
         ("check", "1", '"Charlok" is a new species, but much like "Charlock"'),
-        ("check", "5-6", "is removed, though it is marked sown or emerged"),
+        ("check", "5-6", "is removed, though it is marked sown or emerged; " + overrules),
         ("change", "1", "species: Maize → Charlok"),
         ("change", "2", "extra: (none) → Shelf = top"),
     ]

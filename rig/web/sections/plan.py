@@ -10,7 +10,7 @@ from rig.labels.pages import Paper
 from rig.protocol.numbers import parse_boxes
 from rig.protocol.plan_file import read_plan
 from rig.study.agenda import read_agenda
-from rig.study.labelling import study_labels_pdf
+from rig.study.labelling import study_labels_pdf, unprintable_names
 from rig.study.plan import PlanChanges, apply_plan, preview_plan
 from rig.web.dependencies import FILE_BODY, Signed, TheRig, TheStudy
 from rig.web.downloads import saved_as
@@ -24,6 +24,7 @@ class PlanReport:
     summary: str
     lines: list[tuple[str, str, str]]  # verb, boxes and what
     changes: PlanChanges
+    consent: str  # empty unless the plan raises questions
 
 
 async def _file(request: Request) -> bytes:
@@ -38,7 +39,8 @@ FileName = Annotated[str, Query(max_length=255, description="For messages about 
 def plan_page(render: Render, rig: TheRig) -> Response:
     boxes = sorted(rig.read(read_agenda).boxes.values(), key=lambda box: box.species)
     groups = [list(same) for _, same in groupby(boxes, key=lambda box: box.species)]
-    return render("plan.html", groups=sorted(groups, key=lambda same: same[0].box))
+    groups.sort(key=lambda same: same[0].box)
+    return render("plan.html", groups=groups, unprintable=rig.read(unprintable_names))
 
 
 @router.post("/api/plan/preview", openapi_extra=FILE_BODY)
@@ -51,11 +53,20 @@ def preview(
 
 @router.post("/api/plan", openapi_extra=FILE_BODY)
 def apply(
-    study: TheStudy, file: File, name: FileName = "plan", merge: bool = False, who: str = ""
+    study: TheStudy,
+    file: File,
+    name: FileName = "plan",
+    merge: bool = False,
+    who: str = "",
+    consent: str = "",
 ) -> PlanReport:
-    """Apply a plan, all or nothing. `merge` keeps the boxes that it leaves out."""
+    """Apply a plan, all or nothing. `merge` keeps the boxes that it leaves out.
+
+    A plan that raises questions is refused without the `consent` that its preview gave.
+    """
     plan = read_plan(file, name, study.today())
-    return _report(apply_plan(study, Signed(who=who).author(study), plan, merge=merge))
+    author = Signed(who=who).author(study)
+    return _report(apply_plan(study, author, plan, merge=merge, consent=consent))
 
 
 @router.get("/api/labels.pdf", response_class=Response)
@@ -66,4 +77,4 @@ def labels(study: TheStudy, boxes: str = "", paper: Paper = "a4") -> Response:
 
 
 def _report(changes: PlanChanges) -> PlanReport:
-    return PlanReport(changes.summary(), changes.lines(), changes)
+    return PlanReport(changes.summary(), changes.lines(), changes, changes.consent)
