@@ -10,6 +10,7 @@ import resource
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import date, datetime, time
+from pathlib import Path
 from typing import Any
 
 from python_calamine import (
@@ -26,7 +27,7 @@ from rig.base.errors import BadInput
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 MAX_MEMORY_BYTES = 300_000_000
-DEADLINE_S = 120.0
+DEADLINE_S = 60.0
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,9 @@ def read_sheets(data: bytes, name: str) -> list[Sheet]:
 
 class SheetReader:
     def __init__(self) -> None:
-        resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
+        data_pages = int(Path("/proc/self/statm").read_text().split()[5])
+        most = data_pages * resource.getpagesize() + MAX_MEMORY_BYTES  # beyond what Python holds
+        resource.setrlimit(resource.RLIMIT_DATA, (most, most))
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         os.dup2(1, 2)  # a child's output goes nowhere, and so should calamine's last words
 

@@ -55,15 +55,16 @@ def init(
     from rig.protocol.settings import Settings
     from rig.protocol.settings_file import changed_settings
     from rig.study.creation import create_study
-    from rig.study.plan import preview_first_plan
+    from rig.study.plan import all_boxes, preview_first_plan
     from rig.study.safety.backup import check_before_init, set_destination
     from rig.study.safety.backup_status import backup_status
     from rig.study.settings_changes import change_settings
 
     values = {"name": tidy(name), "timezone": timezone or get_localzone_name() or "UTC"}
     settings = changed_settings(Settings(), {"study": values}, "init")
-    boxes = read_plan(read_file(plan), plan.name, Clock().now().date()) if plan else aarhus_plan()
-    if (changes := preview_first_plan(boxes)).cautions and not anyway:
+    today = Clock().now().astimezone(settings.study.zone).date()
+    boxes = read_plan(read_file(plan), plan.name, today) if plan else aarhus_plan()
+    if (changes := preview_first_plan(boxes, today)).cautions and not anyway:
         _stop_for_questions(changes, ask=can_ask())
     if backup:
         check_before_init(folder, backup)
@@ -79,16 +80,18 @@ def init(
             set_destination(study, backup)
         keep_safe(study)
         destination = study.settings.backup.destination
+        with study.read() as db:
+            made = len(all_boxes(db))  # a plan kept beside the photos wins over the default
         finish(
             {
                 "path": study.root,
                 "code": identity.code,
                 "practice": identity.practice,
-                "boxes": len(boxes),
+                "boxes": made,
                 "backup": destination or None,
             },
             f"Made {'practice ' * identity.practice}study {identity.code} in {study.root}, with "
-            f"{count(len(boxes), 'box', 'boxes')}. Its settings are in rig.toml.\n"
+            f"{count(made, 'box', 'boxes')}. Its settings are in rig.toml.\n"
             f"Backup: {backup_status(study).summary}.\n"
             f"Next, in that folder: `rig labels labels.pdf`, then `rig serve"
             f"{' --camera sim' * identity.practice}`.",

@@ -4,6 +4,7 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from typing import Any
 
 from sqlmodel import Session, col, select
@@ -13,7 +14,7 @@ from rig.base.text import count, spans
 from rig.protocol.aarhus import species_key
 from rig.protocol.plan_file import NAME_COLUMNS, PlannedBox, aarhus_plan
 from rig.protocol.spelling import misspelt
-from rig.study.box_dates import check_dates
+from rig.study.box_dates import check_dates, planned_date_doubts
 from rig.study.corrections.history import Author, correcting
 from rig.study.folder import Study
 from rig.study.models import Box, Capture, Note
@@ -117,14 +118,14 @@ def planned_rows(plan: Sequence[PlannedBox], current: Mapping[int, Box]) -> list
     return rows
 
 
-def preview_first_plan(plan: Sequence[PlannedBox]) -> PlanChanges:
+def preview_first_plan(plan: Sequence[PlannedBox], today: date) -> PlanChanges:
     """For a study that is yet to be made."""
-    return _compare(plan, {}, merge=False)[0]
+    return _compare(plan, {}, today, {}, merge=False)[0]
 
 
 def preview_plan(study: Study, plan: Sequence[PlannedBox], *, merge: bool = False) -> PlanChanges:
     with study.read() as db:
-        return _compare_with_study(db, plan, merge)[0]
+        return _compare_with_study(db, plan, study.today(), merge)[0]
 
 
 def apply_plan(
@@ -141,7 +142,7 @@ def apply_plan(
     """
     with correcting(study, author, "plan") as correction:
         db = correction.db
-        changes, rows, overruled = _compare_with_study(db, plan, merge)
+        changes, rows, overruled = _compare_with_study(db, plan, study.today(), merge)
         if changes.cautions and consent != changes.consent:
             raise BadInput(
                 f"{changes.questions()}\nNothing was changed. Mend the file, or preview the plan "
@@ -167,11 +168,14 @@ def _names(box: Box | PlannedBox) -> dict[str, str]:
 
 
 def _compare_with_study(
-    db: Session, plan: Sequence[PlannedBox], merge: bool
+    db: Session, plan: Sequence[PlannedBox], today: date, merge: bool
 ) -> tuple[PlanChanges, dict[int, Box], list[Overruled]]:
     current = all_boxes(db)
-    changes, rows = _compare(plan, current, merge)
-    in_use = {*db.exec(select(Capture.box).distinct()), *db.exec(select(Note.box).distinct())}
+    photo_days: dict[int | None, list[date]] = defaultdict(list)
+    for number, day in db.exec(select(col(Capture.box), col(Capture.session)).distinct()):
+        photo_days[number].append(day)
+    changes, rows = _compare(plan, current, today, photo_days, merge)
+    in_use = {*photo_days, *db.exec(select(Note.box).distinct())}
     if stuck := [number for number in changes.removed if number in in_use]:
         raise BadInput(
             f"The plan leaves out boxes that have photos or notes: {spans(stuck)}. "
@@ -186,7 +190,11 @@ def _compare_with_study(
 
 
 def _compare(
-    plan: Sequence[PlannedBox], current: Mapping[int, Box], merge: bool
+    plan: Sequence[PlannedBox],
+    current: Mapping[int, Box],
+    today: date,
+    photo_days: Mapping[int | None, list[date]],
+    merge: bool,
 ) -> tuple[PlanChanges, dict[int, Box]]:
     rows = {row.number: row for row in planned_rows(plan, current)}
     changes = PlanChanges()
@@ -202,6 +210,8 @@ def _compare(
             changes.added[number] = row.species
         if not old or (old.sown_on, old.emerged_on) != (row.sown_on, row.emerged_on):
             check_dates(row)
+            if doubts := planned_date_doubts(row, old, today, photo_days.get(number, ())):
+                _ask(changes, [number], doubts.removesuffix("."))
     if not merge:
         changes.removed = {n: box.species for n, box in current.items() if n not in rows}
     _ask_about_slips(changes, plan, rows, current)

@@ -1,17 +1,20 @@
 import os
 import pty
 import subprocess
+from datetime import timedelta
 
 import pypdfium2
 import pytest
 
+from rig.base.clock import Clock
 from rig.cli.main import run
 from rig.study.corrections.history import history_in, in_force
 from rig.study.plan import all_boxes
 from tests.kit import RIG
 
 MISSPELT = "box,species\n1-3,Common wheat\n4,Common weat\n"
-ORIGINAL = "box,species,sown,shelf\n101-102,Oat,2026-02-20,top\n103,Rye,2026-02-20,top\n"
+SOWN = Clock().now().date() - timedelta(10)
+ORIGINAL = f"box,species,sown,shelf\n101-102,Oat,{SOWN},top\n103,Rye,{SOWN},top\n"
 
 
 @pytest.fixture
@@ -50,6 +53,7 @@ def standing(study):
     [
         (MISSPELT.encode(), 'box 4: "Common weat" is a new species, but much like "Common wheat"'),
         ("box,species\n1,Řepka".encode("cp1250"), '"Øepka". If a letter is wrong, save'),
+        (b"box,species,sown\n1,Oat,2062-02-20", "box 1: sown: 2062-02-20 is"),
         (b"box,species,latin\n1,Oat,Avena sativa\n2,Oat,Avena fatua", "more than one Latin name"),
     ],
 )
@@ -86,7 +90,7 @@ def test_a_terminal_is_asked_and_enter_means_no(tmp_path, answer, made):
     [
         (("exchange", 101, 103), "boxes 101, 103"),
         (("species", "Pea", 102), "box 102"),
-        (("mark", "sown", "101-102", "--on", "2026-02-23"), "boxes 101-102"),
+        (("mark", "sown", "101-102", "--on", SOWN + timedelta(3)), "boxes 101-102"),
         ("box,species\n103,Pea", "box 103"),
         ("box,species,shelf\n103,Rye,low", "box 103"),
     ],
