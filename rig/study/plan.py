@@ -10,7 +10,7 @@ from typing import Any
 from sqlmodel import Session, col, select
 
 from rig.base.errors import BadInput
-from rig.base.text import count, spans
+from rig.base.text import count, name_boxes, spans
 from rig.protocol.aarhus import species_key
 from rig.protocol.plan_file import NAME_COLUMNS, PlannedBox, aarhus_plan
 from rig.protocol.spelling import misspelt
@@ -58,8 +58,10 @@ class PlanChanges:
         return hashlib.sha256(asked).hexdigest()[:16] if self.cautions else ""
 
     def questions(self) -> str:
-        asked = (line for line in self.lines() if line[0] == "check")
-        return "\n".join(f"Check box {boxes}: {what}." for _, boxes, what in asked)
+        alike: dict[str, list[int]] = defaultdict(list)
+        for box, question in self.cautions.items():
+            alike[question].append(box)
+        return "\n".join(f"Check {name_boxes(boxes)}: {what}." for what, boxes in alike.items())
 
     def lines(self) -> list[tuple[str, str, str]]:
         """Verb, boxes and what, with boxes that change alike on one line."""

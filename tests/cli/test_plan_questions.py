@@ -90,7 +90,7 @@ def test_a_terminal_is_asked_and_enter_means_no(tmp_path, answer, made):
     [
         (("exchange", 101, 103), "boxes 101, 103"),
         (("species", "Pea", 102), "box 102"),
-        (("mark", "sown", "101-102", "--on", SOWN + timedelta(3)), "boxes 101-102"),
+        (("mark", "sown", "101-102", "--replace", "--on", SOWN + timedelta(3)), "boxes 101-102"),
         ("box,species\n103,Pea", "box 103"),
         ("box,species,shelf\n103,Rye,low", "box 103"),
     ],
