@@ -7,7 +7,7 @@ import serial
 from rig.devices.serial_link import BurstReader, Device, SerialLink, is_plain
 from rig.protocol.problems import Problem, warns
 
-SILENCE_S = 1.0  # long, so that a hiccup on a wireless scanner never makes box 12 into box 2
+SILENCE_S = 1.0  # long, so that a hiccup on a wireless scanner does not cut a scan in two
 FRAMING = "\x00\x02\x03 "  # some scanners wrap a scan in STX and ETX
 
 
@@ -40,7 +40,7 @@ class Scanner(SerialLink):
                 self.problem = None
                 self._report(self._on_scan, text)
             else:
-                # Half a number is another box's number. The scanner has beeped, so say so.
+                # The scanner has beeped, so say that nothing came of it.
                 self.problem = warns(
                     "scanner_garbled",
                     "The last scan did not arrive whole. Scan again. If this repeats, "

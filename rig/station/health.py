@@ -4,16 +4,17 @@ import logging
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rig.base.child import ChildLost
 from rig.base.clock import Clock
 from rig.base.errors import BadInput
 from rig.devices.camera.client import Camera
-from rig.devices.camera.types import CameraStatus
+from rig.devices.camera.messages import FOUND_BY_PRESSING
+from rig.devices.camera.types import CameraFile, CameraStatus
 from rig.protocol.filing import INSTALL_ZBAR
-from rig.protocol.problems import Fault, Problem, stops, warns
+from rig.protocol.problems import Effect, Fault, Problem, stops, warns
 from rig.station.clock_watch import ClockWatch
 from rig.study.dating import clock_problems
 from rig.study.folder import Study
@@ -29,6 +30,11 @@ DECODER_DOWN = stops(
 UNEXPECTED = stops(
     "internal_error",
     "The station met an error of its own, and tries again. Report it with the log.",
+)
+SHOT_FAILED = warns(
+    "shot_failed",
+    "The last shot gave no photo. Press again when the camera is fine. "
+    "If it repeats, check the camera's cable and power.",
 )
 
 log = logging.getLogger(__name__)
@@ -53,12 +59,25 @@ class Health:
         self._clock_watch = ClockWatch(study.clock)
         self.camera_status: CameraStatus | None = None
         self.parts = {"pedal": Finding("pedal", (), "`rig serve --trigger PORT` connects one.")}
+        self._failed_shot: list[Finding] = []
 
     def findings(self) -> list[Finding]:
-        return list(self.parts.values())
+        return [*self.parts.values(), *self._failed_shot]
 
     def problems(self) -> list[Problem]:
-        return list(dict.fromkeys(p for finding in self.findings() for p in finding.problems))
+        return list(dict.fromkeys(p for finding in self.parts.values() for p in finding.problems))
+
+    def shoot(self, camera: Camera) -> list[CameraFile]:
+        """A failure is a finding until a shot works. It stops nothing, or none ever could."""
+        try:
+            files = camera.shoot()
+        except Fault as fault:
+            lasting = [p for p in fault.problems if p in FOUND_BY_PRESSING] or [SHOT_FAILED]
+            problems = tuple(replace(problem, effect=Effect.WARNS) for problem in lasting)
+            self._failed_shot = [Finding("last shot", problems, "The next photo clears this.")]
+            raise
+        self._failed_shot = []
+        return files
 
     @contextmanager
     def checking(self, part: str) -> Iterator[Check]:

@@ -7,12 +7,13 @@ from datetime import datetime
 from functools import partial
 
 from rig.devices.camera.client import Camera
+from rig.devices.camera.messages import FOUND_BY_PRESSING
 from rig.devices.camera.types import CameraFile, Deadlines
 from rig.protocol.exposure_checks import SETTING_CODES
 from rig.protocol.filing import admit
 from rig.protocol.payload import parse_label
-from rig.protocol.problems import Effect, Fault, Problem, stops
-from rig.station.health import Health, caught
+from rig.protocol.problems import Effect, Fault, Problem, stops, warns
+from rig.station.health import UNEXPECTED, Health, caught
 from rig.station.panel import Panel, Phase, Press
 from rig.station.restart import resume
 from rig.study.captures import CaptureView
@@ -25,7 +26,15 @@ from rig.study.models import Origin
 
 IDLE_CHECK_S = 1.0
 CHECK_BEFORE_SHOT_S = 1.0  # late enough to catch a turned dial, early enough to end in time
-NOT_A_LABEL = stops("not_a_label", "That barcode is no box label. Scan the strip on the rim.")
+NOT_A_LABEL = stops(
+    "not_a_label", "That scan was no box label, or only part of one. Scan the strip on the rim."
+)
+PLAIN_NUMBER = warns(
+    "plain_number_scanned",
+    "The scan gave a plain number, which may be part of a longer one, so it names no box. "
+    "A label in the photo must do that.",
+)
+UNSEEN_BY_CHECKS = FOUND_BY_PRESSING | {SIMULATED, UNEXPECTED}
 
 
 class Station:
@@ -61,16 +70,23 @@ class Station:
         self.panel.press(origin, self.settings.camera.delay_s)
 
     def scan(self, text: str) -> None:
-        """A hand scan starts the countdown, and names the box for that one shot."""
+        """A hand scan starts the countdown. A coded label names the box for that one shot.
+
+        Only check digits prove a scan whole: 36 is a box, and also the end of 2020001236.
+        """
         try:
             if (label := parse_label(text.strip())) is None:
                 raise Fault(NOT_A_LABEL)
-            with self.study.read() as db:
-                admit(label, roster_at(db, self.study.clock.now()))
+            if label.study_code:
+                with self.study.read() as db:
+                    admit(label, roster_at(db, self.study.clock.now()))
         except Fault as fault:
             self.panel.fail(fault.problems)
             raise
-        self.panel.press(Origin.SCANNER, self.settings.camera.delay_s, label.box)
+        box = label.box if label.study_code else None
+        self.panel.press(Origin.SCANNER, self.settings.camera.delay_s, box)
+        if box is None:
+            self.panel.notify(PLAIN_NUMBER)
 
     def _run(self) -> None:
         self._inspector.warm_up()
@@ -118,12 +134,13 @@ class Station:
     def _shoot(self, press: Press) -> None:
         taken_at = self.study.clock.now()
         with caught() as check:
-            files = self._camera.shoot()
+            files = self.health.shoot(self._camera)
             self._unsaved.append(self._shot(files, press.origin, press.scanned_box, taken_at))
             self.panel.enter(Phase.CHECKING)
             self._save_shots()
         if check.problems:
-            self.panel.fail(check.problems)
+            seen = UNSEEN_BY_CHECKS.isdisjoint(check.problems)
+            self.panel.fail(check.problems, checks_see_cause=seen)
             self._check_everything()
 
     def _shot(

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from rig.base.clock import Clock
@@ -38,7 +38,8 @@ class Outcome:
     number: int  # counts up, so that watchers sound each outcome once
     result: Result
     capture: CaptureView | None
-    problems: tuple[Problem, ...]
+    problems: tuple[Problem, ...]  # as they were then
+    cause_gone: bool = False  # it failed, and the station has since found that cause put right
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,7 @@ class Panel:
         self._notices: tuple[Problem, ...] = ()
         self._outcome: Outcome | None = None
         self._revision = self._presses = 0
-        self._stopping = False
+        self._stopping = self._checks_see_cause = False
 
     def view(self) -> StationView:
         with self._changed:
@@ -110,10 +111,11 @@ class Panel:
                 raise Fault(TOO_EARLY)
             if self._stopping or self._phase not in (Phase.READY, Phase.COUNTDOWN):
                 causes = [p for p in self._problems if p.effect is Effect.STOPS] or [NOT_READY]
-                self.fail(causes)
+                self.fail(causes, checks_see_cause=True)
                 raise Fault(*causes)
-            held = scanned_box or (self._press.scanned_box if self._press else None)
-            self._press = Press(origin, self._clock.monotonic() + delay_s, held)
+            if self._press and origin is not Origin.SCANNER:  # only a scan replaces a scan
+                scanned_box = self._press.scanned_box
+            self._press = Press(origin, self._clock.monotonic() + delay_s, scanned_box)
             self._presses += 1
             self._notices = ()
             self._move(Phase.COUNTDOWN)
@@ -131,11 +133,14 @@ class Panel:
             self._notices = tuple(dict.fromkeys((*self._notices, *notices)))
             self._move(self._phase)
 
-    def fail(self, problems: Sequence[Problem]) -> None:
-        """A press, or the countdown under way, gives no photo."""
+    def fail(self, problems: Sequence[Problem], *, checks_see_cause: bool = False) -> None:
+        """A press, or the countdown under way, gives no photo.
+
+        A cause that the checks can see is gone with the next report that stops nothing.
+        """
         with self._changed:
             self._press = None
-            self._conclude(Result.FAILED, None, problems)
+            self._conclude(Result.FAILED, None, problems, checks_see_cause=checks_see_cause)
             self._move(Phase.READY if self._phase is Phase.COUNTDOWN else self._phase)
 
     def announce(self, capture: CaptureView) -> None:
@@ -150,10 +155,13 @@ class Panel:
             blocking = [problem for problem in problems if problem.effect is Effect.STOPS]
             if blocking and self._press:
                 self._press = None
-                self._conclude(Result.FAILED, None, blocking)
+                self._conclude(Result.FAILED, None, blocking, checks_see_cause=True)
+            outcome = self._outcome
+            if outcome and self._checks_see_cause and not blocking:
+                outcome = replace(outcome, cause_gone=True)
             phase = Phase.BLOCKED if blocking else Phase.COUNTDOWN if self._press else Phase.READY
-            if (phase, tuple(problems)) != (self._phase, self._problems):
-                self._problems = tuple(problems)
+            if (phase, tuple(problems), outcome) != (self._phase, self._problems, self._outcome):
+                self._problems, self._outcome = tuple(problems), outcome
                 self._move(phase)
 
     def enter(self, phase: Phase) -> None:
@@ -196,8 +204,14 @@ class Panel:
             return self._stopping and self._press is None
 
     def _conclude(
-        self, result: Result, capture: CaptureView | None, problems: Sequence[Problem]
+        self,
+        result: Result,
+        capture: CaptureView | None,
+        problems: Sequence[Problem],
+        *,
+        checks_see_cause: bool = False,
     ) -> None:
+        self._checks_see_cause = checks_see_cause
         number = self._outcome.number + 1 if self._outcome else 1
         self._outcome = Outcome(number, result, capture, tuple(problems))
 

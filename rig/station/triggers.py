@@ -33,7 +33,7 @@ class _Lights:
 
     def __call__(self, view: StationView) -> None:
         last, self._last = self._last, view
-        if view.outcome and view.outcome is not (last and last.outcome):
+        if view.outcome and view.outcome.number != (last and last.outcome and last.outcome.number):
             self._pedal.show(SIGNAL_OF_RESULT[view.outcome.result])
         if view.state in SIGNAL_OF_PHASE and (last is None or view.state is not last.state):
             self._pedal.show(SIGNAL_OF_PHASE[view.state])

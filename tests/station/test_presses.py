@@ -60,7 +60,7 @@ def test_bounce_gives_one_photo_the_whole_delay_after_the_last_press(tmp_path):
 
 def test_a_cancelled_countdown_takes_no_photo_and_forgets_its_scan(tmp_path):
     with ready_rig(tmp_path, delay_s=1.5) as rig:
-        rig.station.scan("9")
+        rig.station.scan(encode_payload(rig.station.study.identity.code, 9))
         assert rig.station.panel.cancel()
         assert not rig.station.panel.cancel()
         assert press(rig).capture.box == 1
@@ -78,7 +78,8 @@ def test_a_scan_holds_for_one_shot(tmp_path):
         assert press(rig).capture.state == "unfiled"
         rig.practice.put(8)
         assert codes(outcome_of(rig, lambda: station.scan(label))) == ["scan_mismatch"]
-        for text, code in (("999", "unknown_box"), ("parcel", "not_a_label")):
+        unknown = encode_payload(station.study.identity.code, 999)
+        for text, code in ((unknown, "unknown_box"), ("parcel", "not_a_label")):
             with pytest.raises(Fault):
                 station.scan(text)
             assert codes(station.panel.view().outcome) == [code]

@@ -83,6 +83,7 @@ def problems(wanted: CameraSettings, panel: Panel) -> list[Problem]:
         *(_not_offered(target, panel) for target in unmet if target not in refused),
         _refused(refused),
         _card(panel),
+        _room_on_card(panel),
         _battery(panel),
         _model(panel),
     ]
@@ -90,10 +91,10 @@ def problems(wanted: CameraSettings, panel: Panel) -> list[Problem]:
 
 
 def _dial(panel: Panel) -> Problem | None:
-    mode = panel.value("autoexposuremode")
-    if mode == "Manual":
+    if panel.value("autoexposuremode") == "Manual":
         return None
-    return stops("dial_not_on_m", f"Turn the camera's mode dial to M. It is on {mode}.")
+    message = "Turn the camera's mode dial to M. Only then can its exposure settings be checked."
+    return stops("dial_not_on_m", message)
 
 
 def _lens_switch(wanted: CameraSettings, panel: Panel) -> Problem | None:
@@ -146,7 +147,11 @@ def _card(panel: Panel) -> Problem | None:
         return stops("card_missing", "Put a memory card in the camera, and close its cover.")
     if panel.card_locked:
         return stops("card_locked", "The camera's card is locked. Slide the tab on its edge up.")
-    shots = panel.value("availableshots")
+    return None
+
+
+def _room_on_card(panel: Panel) -> Problem | None:
+    shots = panel.value("availableshots") if panel.has_card else ""
     if shots == "0":
         return stops("card_full", "The camera's card is full. Put in an empty one.")
     if shots.isdecimal() and int(shots) < FEW_SHOTS:

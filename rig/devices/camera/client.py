@@ -102,11 +102,11 @@ class Camera:
         found = checklist.problems(self._wanted, panel)
         if not panel.has_card:
             self._hang_up()  # the library would not notice what is on the next card
-        if stopping := [problem for problem in found if problem.effect is Effect.STOPS]:
-            raise Fault(*stopping)
-        self._ready = True
         if self._ledger.left_on_card:
             found.append(messages.left_on_card(len(self._ledger.left_on_card)))
+        if any(problem.effect is Effect.STOPS for problem in found):
+            raise Fault(*found)  # the warnings too, so that one visit to the camera mends all
+        self._ready = True
         return CameraStatus(
             model=panel.value("cameramodel"),
             serial=panel.value("eosserialnumber"),

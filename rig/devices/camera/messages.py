@@ -28,7 +28,7 @@ NO_SCRATCH = stops(
 )
 BUSY = stops(
     "camera_busy",
-    "The camera is busy. Close its menu, let the flash charge, and try again. "
+    "The camera said it was busy. Close its menu, let the flash charge, and try again. "
     "If it stays busy, switch it off and on.",
 )
 NO_FOCUS = stops(
@@ -46,13 +46,11 @@ TWO_SHOTS = stops(
     "The camera took more than one photo for this press. All are kept. "
     "Leave its own button alone, and press again.",
 )
-
-
-def link_lost(detail: str) -> Problem:
-    return stops(
-        "camera_lost",
-        f"The link to the camera broke ({detail}). Check its USB cable, power and switch.",
-    )
+LINK_LOST = stops(
+    "camera_lost", "The link to the camera broke. Check its USB cable, power and switch."
+)
+# Only a press finds these, so a check that passes does not show that they are over.
+FOUND_BY_PRESSING = frozenset({BUSY, NO_FOCUS, NO_FILE, TWO_SHOTS})
 
 
 def left_on_card(photos: int) -> Problem:

@@ -48,7 +48,7 @@ def _translated() -> Iterator[None]:
             raise Fault(messages.MISSING) from None
         if error.code == gp.GP_ERROR_TIMEOUT or time.monotonic() - started > SILENCE_S:
             raise Fault(messages.HUNG) from None
-        raise Fault(messages.link_lost(f"error {error.code}, {error.string}")) from None
+        raise Fault(messages.LINK_LOST) from None
 
 
 class Session:
@@ -151,7 +151,7 @@ class Session:
         fetched = self._camera.file_get(file.folder, file.name, gp.GP_FILE_TYPE_NORMAL)
         data = bytes(fetched.get_data_and_size())
         if len(data) != file.size:
-            raise Fault(messages.link_lost(f"{len(data)} of {file.size} bytes came"))
+            raise Fault(messages.LINK_LOST)
         return data
 
     def press(self, autofocus: bool) -> list[CardFile]:
