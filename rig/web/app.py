@@ -17,6 +17,7 @@ from rig.web.console import Console
 from rig.web.errors import MEDIA_TYPE, ProblemDetails
 from rig.web.guard import Guard
 from rig.web.rendering import refuse
+from rig.web.repeats import OnlyOnce
 from rig.web.sections import SECTIONS
 
 REFUSAL: dict[str, Any] = {
@@ -49,4 +50,4 @@ def create_app(console: Console) -> ASGIApp:
     app.mount("/fonts", _Assets(directory=str(files("font_source_sans_pro") / "files")))
     for kind in (RigError, RequestValidationError, HTTPException, ClientDisconnect, Exception):
         app.add_exception_handler(kind, refuse)
-    return Guard(app, console.access)
+    return Guard(OnlyOnce(app, console.root), console.access)
