@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from http import HTTPStatus
+from typing import Any
 
 from fastapi import Response
 from fastapi.exceptions import RequestValidationError
@@ -14,6 +15,29 @@ from rig.base.errors import OWN_ERROR, BadInput, NotFound, RigError
 from rig.protocol.problems import Fault, Problem
 
 MEDIA_TYPE = "application/problem+json"
+# By the start of pydantic's name for the error, the first that fits. Its context fills the braces.
+FIELD_RULES = {
+    "missing": "is missing",
+    "extra_forbidden": "is not known here",
+    "int_": "must be a whole number",
+    "float_": "must be a number",
+    "finite_number": "must be a number",
+    "bool_": "must be true or false",
+    "date_": "must be a day, such as 2026-03-02",
+    "greater_than_equal": "must be {ge} or more",
+    "greater_than": "must be more than {gt}",
+    "less_than_equal": "must be {le} or less",
+    "less_than": "must be less than {lt}",
+    "enum": "must be {expected}",
+    "literal_error": "must be {expected}",
+    "string_too_long": "must be {max_length} characters or fewer",
+    "string_too_short": "is too short",
+    "string_type": "must be text",
+    "too_long": "must list {max_length} or fewer",
+    "too_short": "must list at least {min_length}",
+    "json_invalid": "must be JSON",
+    "": "is not in a form that the station can read",
+}
 
 
 class Unavailable(Fault):
@@ -49,16 +73,22 @@ def explain(error: Exception) -> ProblemDetails:
         case RigError():
             return refusal(409, str(error))
         case RequestValidationError():
-            causes = (f"{_field(cause['loc'])}: {cause['msg']}." for cause in error.errors()[:5])
-            return refusal(422, " ".join(causes))
+            causes = dict.fromkeys(map(_in_plain_words, error.errors()[:5]))
+            return refusal(422, f"{' '.join(causes)} Put that right, and try again.")
         case ClientDisconnect():
             return refusal(400, "The upload was cut off. Send it again.")
         case HTTPException(status_code=404):
             return refusal(404, "There is nothing at this address. Check it.")
+        case HTTPException(status_code=405):
+            return refusal(405, "This address does not take that kind of request. Check it.")
         case HTTPException():
             return refusal(error.status_code, error.detail)
     return refusal(500, OWN_ERROR)
 
 
-def _field(location: Sequence[str | int]) -> str:
-    return [part for part in location if isinstance(part, str)][-1]
+def _in_plain_words(cause: Mapping[str, Any]) -> str:
+    """A page swaps the quoted name for the label of its field."""
+    _, *names = (part for part in cause["loc"] if isinstance(part, str))
+    rule = next(rule for kind, rule in FIELD_RULES.items() if cause["type"].startswith(kind))
+    subject = f"“{names[-1]}”" if names else "The request"
+    return f"{subject} {rule.format_map(cause.get('ctx', {}))}."

@@ -1,3 +1,4 @@
+import re
 import time
 from contextlib import contextmanager
 
@@ -51,13 +52,16 @@ def space(page):
     return lambda: page.keyboard.press("Space")
 
 
-def type_at_pace(page, keys, gap_s):
-    """With the keyboard's own time stamps, so that a loaded machine does not change the pace."""
+def type_at_pace(page, keys, gap_s, pause_s=0):
+    """With the keyboard's own time stamps, so that a loaded machine does not change the pace.
+
+    The pause comes before the ninth key: a label's check digits.
+    """
     browser, start = page.context.new_cdp_session(page), time.time()
     for index, key in enumerate(keys):
         event = {"key": key, "text": key} if len(key) == 1 else {"key": key}
         event = {"Ctrl-J": {"key": "j", "modifiers": 2}}.get(key, event)
-        when = {"type": "keyDown", "timestamp": start + index * gap_s}
+        when = {"type": "keyDown", "timestamp": start + index * gap_s + pause_s * (index >= 8)}
         browser.send("Input.dispatchKeyEvent", event | when)
 
 
@@ -127,7 +131,7 @@ def test_space_presses_after_any_click_but_never_in_a_field(station, site):
     with long_countdown(site):
         before = site.console.view().presses
         station.locator("#press").click()
-        station.locator("#cancel").click()
+        station.locator("#cancel").click(position={"x": 10, "y": 10})  # no double click
         sees(station, "Cancelled")
         click(station, "Give your name")
         station.keyboard.type("Day shift")
@@ -161,6 +165,39 @@ def test_a_burst_of_keys_is_one_scan_and_typing_is_none(station, site):
         expect(station.locator("#numeral")).to_have_text("35")
         expect(station.get_by_role("dialog").get_by_label("Reason")).to_have_value("Late")
         assert site.console.view().presses == before + len(endings) + 1
+
+
+@pytest.mark.parametrize(("gap_s", "pause_s"), [(0.005, 0.15), (0.12, 0), (0.4, 0.5)])
+def test_a_scanner_may_be_slow_and_may_pause(station, site, gap_s, pause_s):
+    keys = [*encode_payload(site.study.identity.code, 12), "Enter"]
+    with long_countdown(site):
+        type_at_pace(station, keys, gap_s, pause_s)
+        sees(station, "Scanned", "12")
+        site.station.panel.cancel()
+        sees(station, "Cancelled")
+        station.get_by_role("button", name=re.compile("Give your name|Hand over")).click()
+        type_at_pace(station, keys, gap_s, pause_s)
+        sees(station, "Scanned", "12")
+        expect(station.get_by_role("dialog").get_by_label("Your name")).to_have_value("")
+
+
+def test_the_end_of_a_scan_names_no_box(station, site):
+    keys = [*encode_payload(site.study.identity.code, 12)[:8], *"36", "Enter"]
+    for press in (
+        lambda: type_at_pace(station, keys, 0.005, pause_s=1.5),
+        lambda: site.http.post("/api/scan", json={"text": "36"}).raise_for_status(),
+    ):
+        capture = site.shoot(12, Mishap.LABELS_LOST, press)
+        assert (capture.box, capture.state, capture.origin) == (None, "unfiled", "scanner")
+        sees(station, "Which box?")
+        expect(station.locator("#notices")).to_contain_text("names no box")
+
+
+def test_keys_that_make_no_scan_say_why(station):
+    type_at_pace(station, [*"12", "Enter"], 0.4)
+    is_told(station, "too slowly")
+    type_at_pace(station, "2020001236", 0.005)
+    is_told(station, "send Enter")
 
 
 def test_each_result_has_its_own_sound_and_silence_shows(station, site):
@@ -198,7 +235,8 @@ def test_the_simulated_rig_takes_boxes_mishaps_and_faults(station, site):
 
 
 def test_a_command_beside_the_station_shows_on_the_page(station, site):
-    rig("-C", site.study.root, "mark", "started", "50", "--on", site.study.today())
+    day = ("--on", site.study.today(), "--unusual-date")  # the command has the real clock
+    rig("-C", site.study.root, "mark", "started", "50", *day)
     expect(station.get_by_role("link", name="Box 50, due")).to_be_visible()
 
 

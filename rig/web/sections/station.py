@@ -5,8 +5,10 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Response
 from pydantic import Field
+from pydantic_core import to_jsonable_python
 
 from rig.protocol.problems import Fault
+from rig.protocol.state import State
 from rig.simulator.faults import BodyFault
 from rig.station.loop import Station
 from rig.station.panel import StationView
@@ -16,7 +18,7 @@ from rig.study.captures import CaptureView, last_live_capture, previous_photo, v
 from rig.study.folder import Study
 from rig.study.intake.drift import DRIFT_CODES
 from rig.study.models import Origin
-from rig.study.review import review_queue
+from rig.study.review import doubtful_retakes, review_queue
 from rig.study.status import StudyStatus, study_status
 from rig.web.console import Console
 from rig.web.dependencies import Body, TheConsole, TheRig, TheStudy
@@ -35,7 +37,12 @@ router = APIRouter(tags=["station"])
 class LastPhotos:
     capture: CaptureView
     previous: CaptureView | None
-    replaced: CaptureView | None
+    replaced: CaptureView | None  # while both still compete for one box and day
+
+    @property
+    def as_it_stands(self) -> object:
+        """For the banner, which has only the photo as it was at its verdict."""
+        return to_jsonable_python(self.capture)
 
     @property
     def drifted(self) -> bool:
@@ -46,6 +53,11 @@ def last_photos(study: Study) -> LastPhotos | None:
     if (capture := last_live_capture(study)) is None:
         return None
     replaced = view_capture(study, capture.replaces_id) if capture.replaces_id else None
+    if replaced and (
+        (replaced.box, replaced.session) != (capture.box, capture.session)
+        or replaced.state is State.EXCLUDED
+    ):
+        replaced = None
     return LastPhotos(capture, previous_photo(study, capture), replaced)
 
 
@@ -61,7 +73,7 @@ def station_page(render: Render, rig: TheRig, page: int | None = None) -> Respon
         agenda=agenda,
         last=last,
         grid=paged(work, page, GRID_SIZE),
-        questioned={item.capture.id for item in rig.read(review_queue) if item.clashes_by_hand},
+        questioned={capture.id for capture in doubtful_retakes(rig.read(review_queue))},
         missing=agenda.still_due(),
         practice=rig.practice,
         faults_on=rig.practice.simulator.faults() if rig.practice else (),
@@ -105,7 +117,7 @@ class Scan(Body):
 
 @router.post("/api/scan")
 def scan(console: TheConsole, body: Scan) -> StationView:
-    """A hand scanner's read: starts the countdown, and names the box for that one shot."""
+    """A hand scanner's read: starts the countdown. A coded label names the box for that shot."""
     _station(console).scan(body.text)
     return console.view()
 

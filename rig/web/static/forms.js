@@ -2,15 +2,17 @@
 //   <form data-api=URL>      posts its fields as JSON; empty ones are left out
 //   <button data-posts=URL>  posts its data-values
 //   <button data-opens=ID>   opens that dialog, filled with its data-values and data-subject;
-//                            data-picked names the field that takes the ticked rows
+//                            data-picked names the field that takes the ticked rows, or number
+//                            fields that take one each
 // data-done is what to say afterwards. A correction says its own summary, and offers Undo.
 
-import { post } from "./api.js";
+import { DONE_ALREADY, answerIn, isReplay, request } from "./api.js";
 import { refresh } from "./live.js";
-import { clearPicks, picked } from "./picks.js";
+import { clearPicks, picked, pickedNumbers } from "./picks.js";
 import { element, say } from "./toast.js";
 
 const CORRECTIONS = "/api/corrections/";
+const UNDO = `${CORRECTIONS}undo`;
 
 export function signer() {
   return document.getElementById("strip").dataset.operator || sessionStorage.getItem("who") || "";
@@ -30,6 +32,12 @@ export function valuesOf(form) {
   return values;
 }
 
+// The API quotes a field by its name, and she knows it by its label.
+function withLabels(message, form) {
+  const labelOf = (name) => form.elements?.[name]?.labels?.[0]?.querySelector("span")?.textContent;
+  return message.replace(/“(\w+)”/g, (_, name) => `“${labelOf(name) ?? name}”`);
+}
+
 // Runs `work` once at a time for `source`, and shows a refusal in the form, or else as a toast.
 export async function attempt(source, work) {
   if (source.hasAttribute("aria-busy")) return;
@@ -38,8 +46,9 @@ export async function attempt(source, work) {
   error?.replaceChildren();
   try {
     await work();
-  } catch ({ message }) {
-    if (error && source.checkVisibility()) error.textContent = message;
+  } catch ({ message, codes }) {
+    if (codes?.includes("tried_before")) source.closest("dialog")?.close(); // or one more click would do it
+    if (error && source.checkVisibility()) error.textContent = withLabels(message, source);
     else say(message, { bad: true });
   } finally {
     source.removeAttribute("aria-busy");
@@ -55,15 +64,17 @@ export function onSubmit(form, work) {
 
 export async function send(url, values, done) {
   const corrects = url.startsWith(CORRECTIONS);
-  const answer = await post(url, corrects ? { who: signer(), ...values } : values);
+  const response = await request("POST", url, corrects ? { who: signer(), ...values } : values);
+  const answer = await answerIn(response);
+  const preface = isReplay(response) ? `${DONE_ALREADY} ` : "";
   if (values.who) sessionStorage.setItem("who", values.who);
   if (corrects && answer) {
     const button = element("button", "Undo", { type: "button" });
-    button.dataset.posts = `${CORRECTIONS}undo`;
+    button.dataset.posts = UNDO;
     button.dataset.values = JSON.stringify({ entry: answer.id, who: answer.who });
-    say(answer.summary, { button });
+    say(preface + answer.summary, url === UNDO ? {} : { button }); // a redo is for History
   } else if (corrects || done) {
-    say(done || "That was so already.");
+    say(preface + (done || "That was so already."));
   }
   refresh();
 }
@@ -72,7 +83,11 @@ function open({ opens, values, subject, picked: pickedField }) {
   const dialog = document.getElementById(opens);
   const form = dialog.querySelector("form");
   const filling = { who: signer(), ...JSON.parse(values) };
-  if (pickedField) {
+  const names = pickedField?.split(" ") ?? [];
+  if (form.elements[names[0]]?.type === "number") {
+    const numbers = pickedNumbers();
+    if (numbers.length <= names.length) names.forEach((name, index) => (filling[name] = numbers[index]));
+  } else if (pickedField) {
     filling[pickedField] = picked();
     if (form.elements[pickedField].type === "hidden") {
       if (!picked()) return say(`Tick some ${pickedField} first.`);

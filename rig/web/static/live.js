@@ -19,9 +19,13 @@ addEventListener("pointerdown", () => {
   });
 });
 
+const scrollers = (root) => [root, ...root.querySelectorAll(".table")];
+
 function replace(old, fresh) {
   const focused = old.contains(document.activeElement) ? document.activeElement : null;
+  const scrolled = scrollers(old).map(({ scrollLeft, scrollTop }) => [scrollLeft, scrollTop]);
   old.replaceWith(fresh);
+  scrollers(fresh).forEach((scroller, index) => scroller.scrollTo(...(scrolled[index] ?? [0, 0])));
   if (focused) {
     const same = (e) => e.outerHTML === focused.outerHTML.replace(' aria-busy="true"', "");
     const twin = [...fresh.querySelectorAll(FOCUSABLE)].find(same);

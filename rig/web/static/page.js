@@ -1,9 +1,13 @@
 // What every page runs.
 
+import "./clicks.js";
 import { connect, disconnect, station } from "./events.js";
 import "./forms.js";
 import { say } from "./toast.js";
 import "./zoom.js";
+
+// Between sessions the camera is off, which is no alarm on a page for planning.
+const CAMERA_OFF = ["camera_missing", "camera_lost"];
 
 const trouble = document.getElementById("trouble");
 const sentences = (problems) => problems.map((problem) => problem.message).join(" ");
@@ -13,6 +17,11 @@ function warn(text) {
   if (trouble.textContent !== text) trouble.textContent = text;
 }
 
+// On a phone the sections are one row that scrolls.
+const sections = document.getElementById("sections");
+const here = sections.querySelector("[aria-current]");
+if (here) sections.scrollLeft = here.offsetLeft - (sections.clientWidth - here.offsetWidth) / 2;
+
 // The station page says all this in its own, larger way, and must hear it even when hidden.
 if (!document.getElementById("verdict")) {
   let seen;
@@ -21,9 +30,11 @@ if (!document.getElementById("verdict")) {
   });
   station.addEventListener("status", ({ detail: { state, problems, outcome } }) => {
     const causes = problems.filter((problem) => problem.effect === "stops");
-    warn(state === "blocked" ? `The station cannot take photos. ${sentences(causes)}` : "");
+    const alarms = causes.filter(({ code }) => !CAMERA_OFF.includes(code));
+    document.body.classList.toggle("camera-off", alarms.length < causes.length);
+    warn(state === "blocked" && alarms.length ? `The station cannot take photos. ${sentences(alarms)}` : "");
     const number = outcome?.number ?? 0;
-    if (number > seen && outcome.result !== "accepted") {
+    if (number > seen && outcome.result !== "accepted" && !outcome.cause_gone) {
       say(`The last press gave no good photo. ${sentences(outcome.problems)}`, { bad: true });
     }
     seen = number;

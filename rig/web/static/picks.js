@@ -11,9 +11,11 @@ function numbersIn(spans) {
   });
 }
 
+export const pickedNumbers = () => [...ticked].sort((a, b) => a - b);
+
 export function picked() {
   const runs = [];
-  for (const number of [...ticked].sort((a, b) => a - b)) {
+  for (const number of pickedNumbers()) {
     if (runs.at(-1)?.[1] === number - 1) runs.at(-1)[1] = number;
     else runs.push([number, number]);
   }

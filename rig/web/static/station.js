@@ -21,12 +21,13 @@ let drawn, ticker, sweep;
 // The outcome with its photo as it now stands, since a person may have corrected it.
 function currentOutcome() {
   const { outcome } = status;
-  if (!outcome?.capture) return outcome;
-  if (outcome.capture.session < byId("strip").dataset.today) return null;
   const shown = JSON.parse(byId("last").dataset.capture);
-  byId("last").inert = (shown?.id ?? 0) < outcome.capture.id; // its buttons are for an older photo
-  if (shown?.id !== outcome.capture.id) return outcome;
-  return { ...outcome, capture: { ...outcome.capture, ...shown } };
+  const isBehind = (shown?.id ?? 0) < outcome?.capture?.id;
+  byId("last").inert = isBehind; // its buttons are for an older photo
+  if (outcome && !outcome.capture) return outcome;
+  if (!outcome && !shown?.questioned) return null; // an open question outlasts a restart
+  const capture = isBehind ? outcome.capture : shown;
+  return capture.session < byId("strip").dataset.today ? null : { capture };
 }
 
 function draw() {
@@ -101,13 +102,14 @@ station.addEventListener("lost", () => {
 
 addEventListener("refreshed", draw);
 
+function refuse(message) {
+  say(message, { bad: true });
+  play("failed");
+}
+
 // The station shows a press that it refuses (409) by itself. Any other failure is ours to show.
 function command(url, body) {
-  post(url, body).catch((error) => {
-    if (error.status === 409) return;
-    say(error.message, { bad: true });
-    play("failed");
-  });
+  post(url, body, { anew: true }).catch((error) => error.status === 409 || refuse(error.message));
 }
 
 if (document.body.matches(".controls")) {
@@ -115,8 +117,10 @@ if (document.body.matches(".controls")) {
   byId("press").onclick = () => command("/api/trigger?origin=page");
   byId("cancel").onclick = cancel;
   listenToKeys({
+    studyCode: banner.dataset.studyCode,
     press: () => command("/api/trigger?origin=keyboard"),
     scan: (text) => command("/api/scan", { text }),
     cancel,
+    refuse,
   });
 }

@@ -2,6 +2,7 @@
 
 const messages = (problems) => problems.map((problem) => problem.message);
 const HOLD = ["Hands off the box."];
+const ASKED = "retake_after_others"; // the warning that "Same box?" says already
 
 export const LOST = {
   look: "lost",
@@ -29,17 +30,26 @@ export function describe(status, outcome, cancelled) {
       return { look: "failed", symbol: "alert", headline: "Not ready", advice };
     }
   }
-  if (outcome && !cancelled) return describeOutcome(outcome);
+  if (outcome && !cancelled) return outcome.capture ? describePhoto(outcome.capture) : describeFailure(outcome);
   const advice = [cancelled ? "Cancelled. No photo was taken." : "Put a box in the rig, and press."];
   return { look: "ready", symbol: "camera", headline: "Ready", advice };
 }
 
-function describeOutcome({ capture, problems }) {
-  if (!capture) {
-    return { look: "failed", symbol: "cross", headline: "No photo", advice: messages(problems) };
-  }
+function describeFailure({ problems, cause_gone }) {
+  if (!cause_gone) return { look: "failed", symbol: "cross", headline: "No photo", advice: messages(problems) };
+  const [warnings, advice] = [["The last press gave no photo."], ["The station works again. Press again for that box."]];
+  return { look: "ready", symbol: "camera", headline: "Ready", warnings, advice };
+}
+
+function describePhoto(capture) {
+  const { problems } = capture;
   const box = { label: "Box", numeral: capture.box ?? "?", species: capture.species };
   const having = (...effects) => messages(problems.filter(({ effect }) => effects.includes(effect)));
+  if (capture.questioned) {
+    const advice = ["This box has another photo today. Compare the two, and answer below."];
+    const warnings = messages(problems.filter(({ code, effect }) => effect !== "unfiles" && code !== ASKED));
+    return { ...box, look: "retake", symbol: "label", headline: "Same box?", warnings, advice };
+  }
   switch (capture.state) {
     case "unfiled":
       return { ...box, look: "retake", symbol: "label", headline: "Which box?", advice: messages(problems) };
@@ -51,9 +61,5 @@ function describeOutcome({ capture, problems }) {
       return { ...box, look: "accepted", symbol: "check", headline: "Kept", advice: ["Another photo counts for today. Next box."] };
   }
   const warnings = having("warns");
-  if (capture.questioned) {
-    const advice = ["This box had a good photo today already. Check the number, and answer below."];
-    return { ...box, look: "retake", symbol: "label", headline: "Same box?", warnings, advice };
-  }
   return { ...box, look: "accepted", symbol: "check", headline: "Accepted", warnings, advice: ["Next box."] };
 }
