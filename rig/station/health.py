@@ -33,7 +33,7 @@ UNEXPECTED = stops(
 )
 SHOT_FAILED = warns(
     "shot_failed",
-    "The last shot gave no photo. Press again when the camera is fine. "
+    "The last shot failed. Press again when the camera is fine. "
     "If it repeats, check the camera's cable and power.",
 )
 
@@ -74,7 +74,7 @@ class Health:
         except Fault as fault:
             lasting = [p for p in fault.problems if p in FOUND_BY_PRESSING] or [SHOT_FAILED]
             problems = tuple(replace(problem, effect=Effect.WARNS) for problem in lasting)
-            self._failed_shot = [Finding("last shot", problems, "The next photo clears this.")]
+            self._failed_shot = [Finding("last shot", problems, "A shot that works clears this.")]
             raise
         self._failed_shot = []
         return files

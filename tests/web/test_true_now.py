@@ -1,6 +1,7 @@
 """What the Station page and Check the rig say is so now, and not only when it was first said."""
 
 from contextlib import contextmanager
+from datetime import timedelta
 
 import pytest
 from playwright.sync_api import expect
@@ -9,6 +10,9 @@ from rig.protocol.payload import encode_payload
 from rig.simulator.faults import BodyFault
 from rig.station.practice import Mishap
 from rig.station.triggers import scanner_on
+from rig.study.agenda import read_agenda
+from rig.study.captures import list_captures
+from rig.study.settings_changes import change_settings
 from tests.devices.serial_cable import Cable
 from tests.kit import codes, wait_for
 from tests.web.hands import click, sees
@@ -61,6 +65,18 @@ def test_after_a_hang_it_does_not_ask_her_to_wait_for_ever(station, site):
     expect(station.locator("#verdict")).not_to_contain_text("Wait")
 
 
+def test_a_shot_that_the_link_cut_short_is_found_until_one_works(site):
+    site.wait_until("ready")
+    with faulty(site, BodyFault.CABLE_PULLED):
+        site.http.post("/api/trigger").raise_for_status()
+        wait_for(lambda: findings(site).get("last shot") == ["shot_failed"])
+    wait_for(lambda: list_captures(site.study))  # fetched from the card after all
+    site.wait_until("ready")
+    site.http.post("/api/trigger").raise_for_status()
+    wait_for(lambda: "last shot" not in findings(site))
+    site.wait_until("ready")
+
+
 def test_a_failed_shot_stays_on_both_pages_until_one_works(station, site):
     with faulty(site, BodyFault.NO_FOCUS):
         site.http.post("/api/trigger").raise_for_status()
@@ -108,6 +124,17 @@ def test_any_doubtful_retake_is_asked_about_until_it_is_settled(station, site):
     expect(last).not_to_contain_text("Replaces")
     correct(site, "exclude", photos=[second.id], why="Mould")
     sees(station, "Excluded")
+
+
+def test_the_station_shows_every_warning_of_the_schedule(station, site):
+    today = site.study.today()
+    correct(site, "mark", boxes=[40], step="started", on=str(today - timedelta(14)))
+    correct(site, "mark", boxes=[41], step="started")
+    days_off = [str(today + timedelta(days)) for days in range(3, 13)]
+    change_settings(site.study, {"schedule": {"days_off": days_off}})
+    warnings = [warning.message for warning in read_agenda(site.study).warnings]
+    assert len(warnings) > 1
+    expect(station.locator("#today .problems li")).to_have_text(warnings)
 
 
 def test_half_a_serial_scan_names_no_box(site, tmp_path):
