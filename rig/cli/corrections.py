@@ -101,12 +101,21 @@ def refile(
     who: Who = None,
     why: Why = "",
 ) -> None:
-    """Move a mislabelled box's photos to another box."""
-    from rig.study.corrections.photos import refile_box
+    """Move a mislabelled box's photos, dates and notes to another box."""
+    from rig.study.corrections.labels import refile_box
 
     with changing_study(who, why) as (study, author):
         days = day_of(first, study), day_of(last, study)
         finish_correction(refile_box(study, author, box, to_box, *days, both_ways=both_ways))
+
+
+@app.command(rich_help_panel=PANEL)
+def relabelled(numbers: Boxes, who: Who = None, why: Why = "") -> None:
+    """Record that refiled boxes now wear their own labels."""
+    from rig.study.corrections.labels import mark_relabelled
+
+    with changing_study(who, why) as (study, author):
+        finish_correction(mark_relabelled(study, author, box_numbers(numbers)))
 
 
 @app.command(rich_help_panel=PANEL)
@@ -216,7 +225,7 @@ def undo(
     why: Why = "",
 ) -> None:
     """Undo an entry in the history."""
-    from rig.study.corrections import history
+    from rig.study.corrections.undo import undo as undo_entry
 
     with changing_study(who, why) as (study, author):
-        finish_correction(history.undo(study, author, entry))
+        finish_correction(undo_entry(study, author, entry))

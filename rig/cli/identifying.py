@@ -203,12 +203,12 @@ def score(
 
 def _pictures_to_identify(paths: list[Path], view: View) -> list[Picture]:
     from rig.species import collection
-    from rig.vision.sources import PHOTO_SUFFIXES, find_files
+    from rig.vision.sources import PICTURE_SUFFIXES, find_files
 
     if len(paths) == 1 and paths[0].suffix.lower() in collection.TABLE_SUFFIXES:
         pictures = collection.read_picture_table(paths[0], view, ("file",))
     else:
-        files = find_files(paths, PHOTO_SUFFIXES)
+        files = find_files(paths, PICTURE_SUFFIXES)
         pictures = [collection.Picture(file, str(file), view) for file in files]
     collection.check_count(pictures)
     return pictures

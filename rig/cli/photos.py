@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from rig.cli.app import app, open_study, settings_here, shared
-from rig.cli.arguments import On, changing_study, day_of
+from rig.cli.arguments import On, Who, changing_study, day_of
 from rig.cli.output import finish, messages, progress_bar, table, warn
 from rig.protocol.state import State
 
@@ -25,9 +25,9 @@ def scan(paths: Paths) -> None:
     """Read the box and check each photo. Stores nothing."""
     from rig.protocol.settings_file import find_study_folder
     from rig.study.intake.scanning import AARHUS_ROSTER, scan_files
-    from rig.vision.sources import PHOTO_SUFFIXES, find_files
+    from rig.vision.sources import PICTURE_SUFFIXES, find_files
 
-    files, results = find_files(paths, PHOTO_SUFFIXES), []
+    files, results = find_files(paths, PICTURE_SUFFIXES), []
     with ExitStack() as stack:
         roster = AARHUS_ROSTER
         if find_study_folder(shared.folder):
@@ -53,12 +53,14 @@ def import_photos(
     taken_at: Annotated[
         str | None,
         typer.Option(
-            metavar="TIME", help='Local time for files with no date to trust: "2027-03-25 09:30".'
+            metavar="TIME",
+            help='When the first file with no date to trust was taken: "2027-03-25 09:30".',
         ),
     ] = None,
     override_dates: Annotated[
         bool, typer.Option("--override-dates", help="Use --taken-at for dated files too.")
     ] = False,
+    who: Who = None,
 ) -> None:
     """Take in files and card folders, through the same checks as a live shot."""
     from rig.base.text import count
@@ -66,13 +68,16 @@ def import_photos(
     from rig.study.intake.importing import Import
     from rig.study.intake.tally import tally_import
 
-    with changing_study(None) as (study, _), progress_bar("Importing") as advance:
+    with changing_study(who) as (study, author), progress_bar("Importing") as advance:
         given = given_time(study, taken_at, for_all=override_dates)
-        done = tally_import(Import(study, paths, given), advance)
-        for path, problem in done.skipped:
-            warn(f"Skipped {path}: {problem.message}")
-        for path, photo in done.known:
-            warn(f"{path} is in the study already, as photo {photo}.")
+        done = tally_import(Import(study, paths, given, author=author), advance)
+        for file in done.files:
+            if file.skipped:
+                warn(f"Skipped {file.source}: {file.skipped.message}")
+            elif file.duplicate and (known := file.capture):
+                warn(f"{file.source} is in the study already, as photo {known.id} ({known.state}).")
+        if any(file.skipped and file.skipped.code == "undated" for file in done.files):
+            warn("Give the time with --taken-at, and add --override-dates if the files have dates.")
         if given and (dated := sum(capture.dated_by != "person" for capture in done.new)):
             warn(f"{count(dated, 'photo')} kept the date in their EXIF; `rig redate` changes it.")
         text = f"{capture_table(study, done.new, '')}\n{done.summary}".strip()
@@ -96,11 +101,16 @@ def captures(
 @app.command(rich_help_panel=PANEL)
 def review() -> None:
     """List the photos that wait for a person."""
-    from rig.study.review import review_queue
+    from rig.base.text import name_boxes
+    from rig.study.review import review_queue, with_suggestions
 
     with open_study() as study:
-        queue = review_queue(study)
+        queue = with_suggestions(study, review_queue(study))
         text = capture_table(study, [item.capture for item in queue], "Nothing to review.")
+    for item in queue:
+        if item.missing_boxes:
+            missing = name_boxes(item.missing_boxes)
+            text += f"\nPhoto {item.capture.id} may show {missing}, with no photo that day."
     hint = "\nSettle them with `rig file`, `accept`, `exclude`, `choose` or `confirm`."
     finish(queue, text + hint * bool(queue), attention=bool(queue))
 
@@ -113,7 +123,7 @@ def capture_table(study: Study, found: Iterable[CaptureView], empty: str) -> str
             f"{c.taken_at.astimezone(zone):%Y-%m-%d %H:%M}",
             c.box,
             c.state,
-            messages(c.problems),
+            messages(c.open_problems),
         )
         for c in found
     ]

@@ -48,14 +48,14 @@ def segment(
     """Find the plants in trays or crops, and write a mask of each photo."""
     from rig.vision.plants.batch import plan_jobs, run_jobs
     from rig.vision.plants.bayes_file import read_model
-    from rig.vision.sources import PHOTO_SUFFIXES, find_files
+    from rig.vision.sources import PICTURE_SUFFIXES, find_files
 
     method = method or (Method.BAYES if bayes else Method.DEFAULT)
     if bayes and method is not Method.BAYES and not posterior:
         raise BadInput(f"--method {method} has no use for --bayes. Leave out one of them.")
     model = read_model(bayes) if bayes else _model_here(used=posterior or method is Method.BAYES)
-    true_masks = find_files([against], PHOTO_SUFFIXES) if against else []
-    photos = find_files(paths, PHOTO_SUFFIXES)
+    true_masks = find_files([against], PICTURE_SUFFIXES) if against else []
+    photos = find_files(paths, PICTURE_SUFFIXES)
     jobs = plan_jobs(photos, out, posterior=posterior, true_masks=true_masks)
     results, rows, scores = [], [], []
     with progress_bar("Segmenting") as advance:

@@ -55,3 +55,4 @@ class PhotoFacts:
     blur_mm: float | None
     white_level: float | None  # of rim and labels, 0–255
     whole_frame: bool = False  # shaped like the rig's frames, so the whole box should be in it
+    shows_target: bool = False  # the printed scale target

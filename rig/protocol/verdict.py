@@ -7,11 +7,14 @@ from rig.protocol.exposure_checks import exposure_problems
 from rig.protocol.facts import PhotoFacts
 from rig.protocol.filing import Filing, Roster, file_photo
 from rig.protocol.picture_checks import picture_problems
-from rig.protocol.problems import Effect, Problem
+from rig.protocol.problems import Effect, Problem, rejects
 from rig.protocol.settings import Settings
 from rig.protocol.state import State
 
 Sight = PhotoFacts | tuple[Problem, ...]  # a photo's facts, or why there are none
+SCALE_TARGET = rejects(
+    "scale_target", "This is the scale target, and counts for no box. Calibrate with it on Scale."
+)
 
 
 def judge(
@@ -19,6 +22,8 @@ def judge(
 ) -> Filing:
     if not isinstance(facts, PhotoFacts):
         return Filing(None, None, facts)
+    if facts.shows_target:
+        return Filing(None, None, (SCALE_TARGET,))
     filing = file_photo(facts, roster, scanned_box)
     checks = (*exposure_problems(facts, settings), *picture_problems(facts, settings.picture))
     return replace(filing, problems=(*filing.problems, *checks))

@@ -10,7 +10,7 @@ from rig.species.choices import Folds, View
 from rig.species.names import one_spelling, some_of
 from rig.species.predictions import FILE_HEADINGS
 from rig.species.release_table import PARTS, read_release, release_around, require_cells
-from rig.vision.sources import PHOTO_SUFFIXES
+from rig.vision.sources import PICTURE_SUFFIXES
 
 MAX_PICTURES = 60_000
 TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods"})
@@ -110,7 +110,7 @@ def _read_folder(folder: Path, view: View) -> list[Picture]:
     return [
         Picture(part / file, file.as_posix(), view, file.parts[0])
         for file in files
-        if file.suffix.lower() in PHOTO_SUFFIXES and "/." not in f"/{file.as_posix()}"
+        if file.suffix.lower() in PICTURE_SUFFIXES and "/." not in f"/{file.as_posix()}"
     ]
 
 

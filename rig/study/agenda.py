@@ -15,6 +15,7 @@ from rig.protocol.series import Series
 from rig.protocol.settings import ScheduleSettings
 from rig.protocol.state import Stage, State
 from rig.study.folder import Study
+from rig.study.mislabels import relabelling_needed, still_worn
 from rig.study.models import Box, Capture
 from rig.study.past_rules import read_rulebook
 from rig.study.plan import PLAN_FIELDS, all_boxes
@@ -57,6 +58,7 @@ class Agenda:
     sessions: dict[date, list[int]]  # planned, from `day` on
     warnings: list[Problem]
     rulebook: Rulebook
+    to_relabel: list[int]  # boxes that still wear another's label
 
     def still_due(self) -> list[int]:
         open_tasks = (Task.RETAKE, Task.OVERDUE, Task.DUE)
@@ -70,6 +72,7 @@ def read_agenda(study: Study, day: date | None = None) -> Agenda:
     photos: dict[int | None, dict[date, int]] = defaultdict(dict)
     with study.read() as db:
         boxes, rules = all_boxes(db), read_rulebook(db, study).as_of(day)
+        worn = still_worn(db, day)
         for box, session, capture in db.exec(accepted.order_by(col(Capture.session))):
             photos[box][session] = capture
         rejected = set(db.exec(select(Capture.box).filter_by(session=day, state=State.REJECTED)))
@@ -98,7 +101,9 @@ def read_agenda(study: Study, day: date | None = None) -> Agenda:
         )
         for number, box in boxes.items()
     }
-    return Agenda(day, statuses, schedule.sessions, schedule.warnings, rules)
+    warnings = [*map(relabelling_needed, worn), *schedule.warnings]
+    to_relabel = sorted({box for each in worn for box in each.moves.values()})
+    return Agenda(day, statuses, schedule.sessions, warnings, rules, to_relabel)
 
 
 def series_of(box: Box, rules: Rulebook | ScheduleSettings, photo_days: Iterable[date]) -> Series:

@@ -126,8 +126,7 @@ def add_calibration(study: Study, author: Author, calibration: Calibration) -> E
             f"{f'to {last}' if last else 'on'}."
         )
         photo = db.exec(select(Capture).filter_by(sha256=calibration.sha256)).first()
-        if photo and not photo.excluded:
-            correction.update(photo, excluded=True)
+        if photo and photo.state is not State.EXCLUDED:
             correction.summary += f" Photo {photo.id} shows the target, and is excluded."
     assert correction.entry
     return correction.entry

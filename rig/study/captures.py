@@ -3,16 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from datetime import date, datetime
+from typing import Any
 
-from sqlalchemy import ColumnElement
+from sqlalchemy import ColumnElement, case, literal
 from sqlmodel import Session, col, select
 
 from rig.protocol.filing import FiledBy
-from rig.protocol.problems import Problem
+from rig.protocol.problems import Effect, Problem
 from rig.protocol.state import State
 from rig.study.folder import Study
 from rig.study.lookup import get_box, get_capture
-from rig.study.models import Box, Capture, DatedBy, Origin
+from rig.study.models import Box, Capture, DatedBy, Origin, by_value
 
 
 @dataclass(frozen=True)
@@ -50,8 +51,25 @@ class CaptureView:
     protocol_id: int
     software_version: str
 
+    @property
+    def open_problems(self) -> list[Problem]:
+        """Once it has a box, why it had none is only on record."""
+        return [each for each in self.problems if not (self.box and each.effect is Effect.UNFILES)]
 
-_COLUMNS = [getattr(Box if f.name == "species" else Capture, f.name) for f in fields(CaptureView)]
+
+_SHOWN_AS: dict[str, Any] = {
+    "species": Box.species,
+    # A refiling is a person's word against the label, also for photos that came in after it.
+    "filed_by": case(
+        (col(Capture.box).is_(None), None),
+        (col(Capture.box) != Capture.label_box, literal(FiledBy.PERSON, by_value(FiledBy))),
+        else_=Capture.filed_by,
+    ),
+}
+_COLUMNS = [
+    _SHOWN_AS[f.name] if f.name in _SHOWN_AS else getattr(Capture, f.name)
+    for f in fields(CaptureView)
+]
 
 
 def views(db: Session, *conditions: ColumnElement[bool] | bool) -> list[CaptureView]:

@@ -1,15 +1,15 @@
 """When a photo was taken, where the computer did not see it happen."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 
-from sqlmodel import col, select
+from sqlmodel import Session, col, func, select
 
 from rig.base.errors import BadInput
 from rig.protocol.days import from_local
 from rig.protocol.facts import Exif
 from rig.protocol.problems import Problem, warns
 from rig.study.folder import Study
-from rig.study.models import Capture, ClockReading, DatedBy
+from rig.study.models import Box, Capture, ClockReading, DatedBy
 
 # A camera that lost its clock restarts in 2000 or earlier; the 600D came out in 2011.
 EARLIEST_PLAUSIBLE = datetime(2011, 1, 2, tzinfo=UTC)
@@ -23,6 +23,14 @@ def check_plausible(moment: datetime, now: datetime) -> datetime:
         when = "in the future" if moment > now else f"before {EARLIEST_PLAUSIBLE.year}"
         raise BadInput(f"The date {moment:%Y-%m-%d} is {when}.")
     return moment
+
+
+def before_sowing(db: Session, box: int | None, day: date) -> str | None:
+    """The two days in words, if nothing of this box or this study could have been seen on `day`."""
+    if sown_on := None if box is None else db.get_one(Box, box).sown_on:
+        return f"{day}, before box {box} was sown on {sown_on}" if day < sown_on else None
+    first = db.exec(select(func.min(Box.sown_on))).one()
+    return f"{day}, before the first sowing on {first}" if first and day < first else None
 
 
 def date_by_exif(study: Study, exif: Exif) -> tuple[datetime, DatedBy]:

@@ -133,6 +133,7 @@ class Capture(SQLModel, table=True):
     f_number: float | None = None
     focal_length_mm: float | None = None
     flash_fired: bool | None = None
+    camera_time: NaiveDatetime | None = Field(default=None, index=True)
     camera: str | None = None
     serial: str | None = None
     lens: str | None = None
@@ -143,17 +144,45 @@ class Capture(SQLModel, table=True):
     outline: list[Point] | None = Field(default=None, sa_type=JSON)
     soil: list[Point] | None = Field(default=None, sa_type=JSON)
     problems: list[Problem] = Field(default_factory=list, sa_type=ProblemList)
-    replaces_id: int | None = Field(default=None, foreign_key="capture.id")
+    label_box: int | None = None  # what its label or a hand scan said
 
-    # What corrections change. `state` follows from the rest: see `settle`.
-    box: int | None = Field(default=None, foreign_key="box.number", index=True)
+    # What corrections change.
     filed_by: FiledBy | None = Field(default=None, sa_type=by_value(FiledBy))
     excluded: bool = False
     overridden: bool = False
     chosen: bool = False
-    doubted: bool = False  # it may not show the same box as the photo that it replaces
+    outranks_id: int | None = None  # accepted anyway, in place of the photos up to this one
+    first_try_of: int | None = None  # filed by hand, behind the retake that came at once
+    same_box_as: list[int] = Field(default_factory=list, sa_type=JSON)  # as a person has seen
     baseline: bool = False
+
+    # What follows from all that: see `settle`. Only a box that a person gave is set directly.
+    box: int | None = Field(default=None, foreign_key="box.number", index=True)
+    replaces_id: int | None = Field(default=None, foreign_key="capture.id")
+    doubted: bool = False  # it may not show the same box as the photo in `replaces_id`
     state: State = Field(sa_type=by_value(State), index=True)
+
+
+class Mislabel(SQLModel, table=True):
+    """A person's word that on these days, what passed for one box was another."""
+
+    __table_args__ = NEVER_REUSE_IDS
+
+    id: int = Field(default=None, primary_key=True)
+    box: int
+    true_box: int
+    both_ways: bool
+    first_day: date | None = None
+    last_day: date | None = None
+    said_at: datetime
+    relabelled_at: datetime | None = None
+
+    @property
+    def moves(self) -> dict[int, int]:
+        return {self.box: self.true_box} | ({self.true_box: self.box} if self.both_ways else {})
+
+    def covers(self, day: date) -> bool:
+        return (self.first_day or date.min) <= day <= (self.last_day or date.max)
 
 
 class RawFile(SQLModel, table=True):

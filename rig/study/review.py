@@ -1,7 +1,7 @@
 """The photos that wait for a person."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from enum import StrEnum
 
@@ -11,23 +11,26 @@ from sqlmodel import Session, and_, col, func, select
 
 from rig.protocol.filing import FiledBy
 from rig.protocol.state import State
-from rig.study.captures import CaptureView, view_captures, views
+from rig.study.agenda import read_agenda
+from rig.study.captures import CaptureView, list_captures, view_captures, views
 from rig.study.folder import Study
 from rig.study.models import Capture
 
 RETAKE_WITHIN = timedelta(minutes=5)
+BOXES_SUGGESTED = 3
 
 
 class Doubt(StrEnum):
     UNFILED = "unfiled"
     REJECTED = "rejected"  # and not retaken
-    RETAKE = "retake"  # other boxes came between, or a person filed it over a good photo
+    RETAKE = "retake"  # it shares its box and day with a photo that may show another box
 
 
 @dataclass(frozen=True)
 class ReviewItem:
     doubt: Doubt
     capture: CaptureView
+    missing_boxes: tuple[int, ...] = ()  # that it may show, likeliest first; see `with_suggestions`
 
     @property
     def clashes_by_hand(self) -> bool:
@@ -50,9 +53,29 @@ def likely_retakes(study: Study, items: Iterable[ReviewItem]) -> dict[int, Captu
     return {
         after.id - 1: after
         for after in view_captures(study, [capture_id + 1 for capture_id in unfiled])
-        if after.state is State.ACCEPTED
-        and timedelta() <= after.taken_at - unfiled[after.id - 1].taken_at <= RETAKE_WITHIN
+        if after.state is State.ACCEPTED and follows_at_once(unfiled[after.id - 1], after)
     }
+
+
+def follows_at_once(first: Capture | CaptureView, second: Capture | CaptureView) -> bool:
+    """As the retake that the station asks for does."""
+    return timedelta() <= second.taken_at - first.taken_at <= RETAKE_WITHIN
+
+
+def with_suggestions(study: Study, items: Sequence[ReviewItem]) -> list[ReviewItem]:
+    """For photos whose box is in question, the boxes that were expected that day and have none."""
+    asked = {i.capture.id: i.capture.session for i in items if i.doubt is not Doubt.REJECTED}
+    missing = {}
+    for day in set(asked.values()):
+        agenda, photos = read_agenda(study, day), list_captures(study, day=day)
+        unseen = agenda.boxes.keys() - {p.box for p in photos if p.state is not State.EXCLUDED}
+        last = 0
+        for photo in sorted(photos, key=lambda photo: photo.taken_at):
+            if photo.id in asked:  # boxes mostly go by in order, so the next number is likeliest
+                expected = sorted(unseen & {*agenda.still_due(), last and last + 1})
+                missing[photo.id] = tuple(sorted(expected, key=last.__ge__)[:BOXES_SUGGESTED])
+            last = photo.box or last
+    return [replace(item, missing_boxes=missing.get(item.capture.id, ())) for item in items]
 
 
 def waiting_for_review(db: Session) -> list[ReviewItem]:
@@ -61,11 +84,10 @@ def waiting_for_review(db: Session) -> list[ReviewItem]:
     same_day = func.likely(other.session == Capture.session)
     same_slot = select(other.id).where(other.box == Capture.box, same_day)
     retaken = same_slot.where(func.likely(other.state == State.ACCEPTED)).exists()
-    rival = same_slot.where(other.id == Capture.replaces_id, ~col(other.excluded)).exists()
     conditions: dict[Doubt, ColumnElement[bool]] = {
         Doubt.UNFILED: col(Capture.state) == State.UNFILED,
         Doubt.REJECTED: and_(Capture.state == State.REJECTED, ~retaken),
-        Doubt.RETAKE: and_(col(Capture.doubted), ~col(Capture.excluded), rival),
+        Doubt.RETAKE: col(Capture.doubted).is_(True),
     }
     items = {
         capture.id: ReviewItem(doubt, capture)

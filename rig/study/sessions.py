@@ -62,8 +62,9 @@ def close_session(study: Study, reason: str = "") -> list[int]:
     missing = read_agenda(study).still_due()
     if missing and not reason:
         raise BadInput(f"Still due today: {spans(missing)}. Photograph them, or give a reason.")
+    held = todays_session(study)
     with study.write() as db:
-        if not missing and db.get(DaySession, study.today()) is None:
+        if not missing and not held:
             raise BadInput("There is no session today, so there is nothing to close.")
         session = session_for(db, study, study.clock.now())
         session.closed_at, session.close_reason = study.clock.now(), reason
@@ -84,7 +85,10 @@ def list_sessions(study: Study, day: date | None = None) -> list[SessionView]:
         rows = db.exec(sessions).all()
         for session, operator, state, number in db.exec(tallies):
             by_day.setdefault(session, []).append((operator, state, number))
-    return [_view(study, row, by_day.get(row.day, [])) for row in rows]
+    today = study.today()
+    # A day whose photos were all dated otherwise was never a session.
+    held = (r for r in rows if r.day in by_day or r.close_reason or (r.day == today and r.operator))
+    return [_view(study, row, by_day.get(row.day, [])) for row in held]
 
 
 def todays_session(study: Study) -> SessionView | None:

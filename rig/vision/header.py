@@ -52,6 +52,12 @@ def open_image(data: bytes) -> ImageFile:
     not_an_image = rejects(
         "not_an_image", "This is not a JPEG, PNG or TIFF photo. Use the camera's JPEG."
     )
+    if data[4:11] in (b"ftyphei", b"ftyphev", b"ftypmif", b"ftypmsf"):
+        message = (
+            "This is a HEIC photo, which cannot be read. Export it as a JPEG with its date, and "
+            "set the camera to JPEG (on an iPhone, Most Compatible)."
+        )
+        raise Fault(rejects("heic", message))
     try:
         with warnings.catch_warnings(action="ignore"):
             image = Image.open(io.BytesIO(data), formats=("JPEG", "PNG", "TIFF"))

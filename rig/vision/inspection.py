@@ -7,6 +7,7 @@ from rig.protocol.settings import OpticsSettings, Settings
 from rig.vision.decoders import zbar_available
 from rig.vision.header import read_header
 from rig.vision.lighting import rig_is_empty, white_level
+from rig.vision.markers import shows_target
 from rig.vision.outline import Outline, find_outline
 from rig.vision.picture import Patch, Picture, power_of_two_below
 from rig.vision.pixels import decode_grey
@@ -41,6 +42,7 @@ def inspect_photo(data: bytes, settings: Settings) -> PhotoFacts:
         outline = None if empty else find_outline(picture, texture, settings.box)
         symbols = read_symbols(picture, texture, outline.sides if outline else [], whole_frame)
         blur_mm = measure_blur_mm(picture, outline.outer if outline else None)
+    white = white_level(picture, outline)
     return PhotoFacts(
         width_px=header.width_px,
         height_px=header.height_px,
@@ -50,8 +52,9 @@ def inspect_photo(data: bytes, settings: Settings) -> PhotoFacts:
         rig_empty=empty and not symbols,
         box=_box_view(picture, outline, reduction) if outline else None,
         blur_mm=blur_mm,
-        white_level=white_level(picture, outline),
+        white_level=white,
         whole_frame=whole_frame,
+        shows_target=whole_frame and shows_target(picture, white),
     )
 
 

@@ -9,6 +9,8 @@ from rig.base.errors import BadInput
 from rig.protocol.problems import Fault, rejects
 
 PHOTO_SUFFIXES = frozenset({".jpg", ".jpeg", ".jpe", ".png", ".tif", ".tiff"})
+# Looked for too, so that each is refused by name and none is passed over in silence.
+PICTURE_SUFFIXES = PHOTO_SUFFIXES | {".heic", ".heif", ".hif", ".avif", ".webp", ".jxl", ".bmp"}
 MAX_FILE_BYTES = 500_000_000
 MAX_FILES = 200_000
 

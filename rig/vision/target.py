@@ -11,13 +11,13 @@ from rig.protocol.problems import Fault, rejects
 from rig.protocol.settings import Settings
 from rig.protocol.target import (
     MARGIN_MARKERS,
-    MARKER_DICTIONARY,
     MARKER_MM,
     SQUARE_MM,
     SQUARES,
     TargetSight,
 )
 from rig.vision.header import Header, read_header
+from rig.vision.markers import DICTIONARY, LEAST_MARKERS
 from rig.vision.picture import Floats, Picture, power_of_two_below
 from rig.vision.pixels import decode_grey
 from rig.vision.sharpness import measure_blur_mm
@@ -26,7 +26,6 @@ MAX_TILT_DEG = 1.2  # an edge lifted this much raises the middle enough to add 0
 MAX_BEND_MM = 0.12  # how far the corners may lie from a flat grid, as a root mean square
 LEAST_SEEN = 0.95
 _WORK_PX_PER_MM = 5
-_LEAST_MARKERS = 4
 
 _NO_TARGET = rejects(
     "no_target", "There is no scale target in the photo. Print one with `rig target OUT.pdf`."
@@ -48,14 +47,13 @@ def measure_target(data: bytes, settings: Settings) -> TargetSight:
     optics = settings.optics
     reduction = min(8, power_of_two_below(optics.px_per_mm / _WORK_PX_PER_MM))
     grey = decode_grey(data, header, reduction)
-    dictionary = cv2.aruco.getPredefinedDictionary(getattr(cv2.aruco, MARKER_DICTIONARY))
-    board = cv2.aruco.CharucoBoard(SQUARES, SQUARE_MM, MARKER_MM, dictionary)
+    board = cv2.aruco.CharucoBoard(SQUARES, SQUARE_MM, MARKER_MM, DICTIONARY)
     corners, corner_ids, _, marker_ids = cv2.aruco.CharucoDetector(board).detectBoard(grey)
     markers = set() if marker_ids is None else set(np.ravel(marker_ids).tolist())
 
     blur_mm = measure_blur_mm(Picture(grey, optics.px_per_mm / reduction), None)
     blurred = blur_mm is not None and blur_mm > settings.picture.max_blur_mm
-    if len(markers) < _LEAST_MARKERS:
+    if len(markers) < LEAST_MARKERS:
         raise Fault(_BLURRED if blurred else _NO_TARGET)
     if blurred:
         raise Fault(_BLURRED)

@@ -18,7 +18,8 @@ from rig.simulator.frame import photograph
 from rig.simulator.scene import Scene, Shot, Target, Tray
 from rig.study.calibrations import list_calibrations
 from rig.study.captures import view_capture
-from rig.study.corrections.history import Author, list_history, undo
+from rig.study.corrections.history import Author, list_history
+from rig.study.corrections.undo import undo
 from rig.study.intake.importing import Import
 from rig.study.review import review_queue
 from rig.vision.target import measure_target

@@ -28,8 +28,9 @@ from rig.protocol.state import Step
 from rig.simulator.frame import truth
 from rig.simulator.scene import Scene, Tray
 from rig.study.corrections.boxes import mark_boxes, set_species
-from rig.study.corrections.history import Author, undo
+from rig.study.corrections.history import Author
 from rig.study.corrections.photos import exclude_photos, file_photos, redate_photos
+from rig.study.corrections.undo import undo
 from rig.study.folder import Study
 from rig.study.models import Mark
 from rig.study.settings_changes import change_settings

@@ -34,8 +34,9 @@ from rig.simulator.frame import photograph
 from rig.simulator.scene import Scene, Shot, Tray
 from rig.station.restart import resume
 from rig.study.captures import list_captures
-from rig.study.corrections.history import Author, undo
+from rig.study.corrections.history import Author
 from rig.study.corrections.photos import exclude_photos, file_photos, restore_photos
+from rig.study.corrections.undo import undo
 from rig.study.folder import Study
 from rig.study.intake.importing import Import
 from rig.study.intake.inspector import Inspector

@@ -15,13 +15,14 @@ from rig.release.ledger import Ledger, Seen
 from rig.release.options import Options
 from rig.release.verifying import verify_release
 from rig.study.corrections.boxes import exchange_species
-from rig.study.corrections.history import Author, list_history, undo
+from rig.study.corrections.history import Author, list_history
 from rig.study.corrections.photos import (
     confirm_retakes,
     exclude_photos,
     file_photos,
     restore_photos,
 )
+from rig.study.corrections.undo import undo
 from rig.study.safety.backup import back_up
 from rig.study.safety.repair import repair
 from tests.kit import rig, rig_json

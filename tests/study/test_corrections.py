@@ -17,8 +17,10 @@ from rig.study.agenda import read_agenda
 from rig.study.captures import list_captures
 from rig.study.corrections import photos as fix
 from rig.study.corrections.boxes import exchange_species, mark_boxes, set_species
-from rig.study.corrections.history import Author, list_history, undo
+from rig.study.corrections.history import Author, list_history
+from rig.study.corrections.labels import refile_box
 from rig.study.corrections.notes import add_note, list_notes
+from rig.study.corrections.undo import undo
 from rig.study.plan import apply_plan, preview_plan
 from rig.study.review import review_queue
 from tests.kit import TravellingClock, add_capture, make_study
@@ -82,7 +84,7 @@ def test_two_boxes_that_wore_each_others_labels_for_a_while(study, clock):
     for _ in range(3):
         add_capture(study, 7), add_capture(study, 8)
         clock.wait(days=2)
-    fix.refile_box(study, ME, 7, 8, date(2026, 3, 3), date(2026, 3, 4), both_ways=True)
+    refile_box(study, ME, 7, 8, date(2026, 3, 3), date(2026, 3, 4), both_ways=True)
     assert filed(study) == [(box, "accepted") for box in (7, 8, 8, 7, 7, 8)]
 
 
@@ -197,7 +199,7 @@ class AnyOrderOfEvents(RuleBasedStateMachine):
             (fix.accept_photos, [photo]),
             (fix.choose_photo, photo),
             (fix.confirm_retakes, [photo]),
-            (fix.refile_box, box, other),
+            (refile_box, box, other),
             (exchange_species, box, other),
             (mark_boxes, [box], Step.LOST),
             (add_note, "a note"),
@@ -275,9 +277,9 @@ def test_a_correction_names_the_photos_that_it_displaces(study):
 
 def test_refiling_onto_a_box_with_its_own_photo_goes_to_review(study):
     add_capture(study, 7), add_capture(study, 8)
-    fix.refile_box(study, ME, 7, 8, both_ways=True)
+    refile_box(study, ME, 7, 8, both_ways=True)
     assert reviewed(study) == []
-    assert "left photo 1 superseded" in fix.refile_box(study, ME, 7, 8).summary
+    assert "left photo 1 superseded" in refile_box(study, ME, 7, 8).summary
     assert reviewed(study) == [(2, 1)]
 
 

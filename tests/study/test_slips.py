@@ -11,15 +11,16 @@ from rig.protocol.state import Step
 from rig.study.calibrations import add_calibration, all_calibrations, scale_of
 from rig.study.captures import list_captures
 from rig.study.corrections.boxes import mark_boxes
-from rig.study.corrections.history import Author, undo
+from rig.study.corrections.history import Author
+from rig.study.corrections.labels import refile_box
 from rig.study.corrections.photos import (
     accept_photos,
     confirm_retakes,
     exclude_photos,
     file_photos,
-    refile_box,
     set_baseline,
 )
+from rig.study.corrections.undo import undo
 from rig.study.models import Calibration
 from rig.study.plan import preview_plan
 from rig.study.review import likely_retakes, review_queue

@@ -1,22 +1,22 @@
 """Every correction is one transaction and one entry, with who, when and why, and can be undone."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from datetime import date, datetime
+from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Text, cast, inspect
-from sqlalchemy.exc import IntegrityError
 from sqlmodel import Session, SQLModel, col, select
 
 from rig.base.errors import BadInput
 from rig.base.text import name_photos, tidy
 from rig.protocol.state import State
+from rig.study.box_dates import check_dates
 from rig.study.folder import Study
-from rig.study.lookup import fetch
-from rig.study.models import Capture, HistoryEntry
-from rig.study.settle import photos_of, settle
+from rig.study.mislabels import all_mislabels
+from rig.study.models import Box, Calibration, Capture, HistoryEntry, Mislabel
+from rig.study.settle import Place, follow_labels, photos_of, place_of, settle, slots_around
 
 MAX_TEXT_LENGTH = 2000
 MAX_NAME_LENGTH = 120
@@ -62,61 +62,85 @@ class Correction:
         self.db = db
         self.changes: list[dict[str, Any]] = []
         self.summary = ""
+        self.advice: list[str] = []  # said to the person now; it would not stay true in the history
         self.undoes: int | None = None
         self.entry: Entry | None = None  # set at the end, unless nothing changed
-        self._unsettled: set[tuple[int | None, date]] = set()
-        self._states_before: dict[int, tuple[Capture, State]] = {}
+        self._unsettled: dict[int, tuple[Capture, Place]] = {}
+        self._before: dict[int, tuple[Capture, State, bool]] = {}
+        self._dated: dict[int, Box] = {}
 
     def add(self, row: SQLModel) -> None:
         self.db.add(row)
         self.db.flush()
-        self._remember(row, None, row.model_dump(mode="json"))
+        self._touch(row)
+        self.remember(row, None, row.model_dump(mode="json"))
 
     def remove(self, row: SQLModel) -> None:
-        self._remember(row, row.model_dump(mode="json"), None)
+        self._touch(row)
+        self.remember(row, row.model_dump(mode="json"), None)
         self.db.delete(row)
         self.db.flush()
 
     def update(self, row: SQLModel, **values: object) -> None:
         changed = {name: value for name, value in values.items() if getattr(row, name) != value}
         if changed:
-            before = _values(row, changed)
-            self._unsettle(row)
+            before = values_of(row, changed)
+            self._touch(row)
             row.sqlmodel_update(changed)
-            self._unsettle(row)
-            self._remember(row, before, _values(row, changed))
+            self.remember(row, before, values_of(row, changed))
+            if isinstance(row, Box) and any(name.endswith("_on") for name in changed):
+                self._dated[row.number] = row
 
-    def settle(self) -> None:
-        while self._unsettled:
-            box, day = self._unsettled.pop()
-            for capture in photos_of(self.db, box, day):
-                self._states_before.setdefault(capture.id, (capture, capture.state))
-            settle(self.db, box, day)
-
-    def superseded(self) -> list[int]:
-        """The photos that have lost their place to another of the same box and day."""
-        return [
-            capture.id
-            for capture, before in self._states_before.values()
-            if capture.state is State.SUPERSEDED and before is not State.SUPERSEDED
-        ]
-
-    def displaced(self) -> list[Capture]:
-        """Those of them that were a box's accepted photo."""
-        return [
-            capture
-            for capture, before in self._states_before.values()
-            if (before, capture.state) == (State.ACCEPTED, State.SUPERSEDED)
-        ]
-
-    def _unsettle(self, row: SQLModel) -> None:
-        if isinstance(row, Capture):
-            self._unsettled.add((row.box, row.session))
-
-    def _remember(self, row: SQLModel, before: object, after: object) -> None:
+    def remember(self, row: SQLModel, before: object, after: object) -> None:
         (key,) = inspect(row, raiseerr=True).identity
         change = {"table": row.__tablename__, "key": key, "before": before, "after": after}
         self.changes.append(change)
+
+    @property
+    def photos(self) -> str:
+        """Names those that it has changed, which may be fewer than were asked for."""
+        return name_photos({c["key"] for c in self.changes if c["table"] == Capture.__tablename__})
+
+    def settle(self) -> None:
+        touched, self._unsettled = self._unsettled.values(), {}
+        follow_labels(self.db, [capture for capture, _ in touched])
+        places = {place for capture, former in touched for place in (former, place_of(capture))}
+        for box, day in slots_around(self.db, places):
+            for capture in photos_of(self.db, box, day):
+                self._before.setdefault(capture.id, (capture, capture.state, capture.doubted))
+            settle(self.db, box, day)
+
+    def finish(self) -> None:
+        """What holds after every correction, and so after every undo too."""
+        self.settle()
+        for box in self._dated.values():
+            check_dates(box)
+        seen = self._before.values()
+        lost = [c.id for c, was, _ in seen if was is not c.state is State.SUPERSEDED]
+        if lost and not self.undoes:
+            self.summary += (
+                f" A box keeps one photo a day, so that left {name_photos(lost)} superseded."
+            )
+        if doubted := [c.id for c, _, was in seen if c.doubted and not was]:
+            self.advice.append(
+                f"Two photos now share a box and day: see {name_photos(doubted)} in Review."
+            )
+
+    def _touch(self, row: SQLModel) -> None:
+        for capture in _photos_resting_on(self.db, row):
+            self._unsettled.setdefault(capture.id, (capture, place_of(capture)))
+
+
+def _photos_resting_on(db: Session, row: SQLModel) -> Iterable[Capture]:
+    match row:
+        case Capture():
+            return [row]
+        case Calibration():
+            return db.exec(select(Capture).filter_by(sha256=row.sha256)).all()
+        case Mislabel():  # any of these labels may lead to its boxes
+            named = {box for each in all_mislabels(db) for box in (each.box, each.true_box)}
+            return db.exec(select(Capture).where(col(Capture.label_box).in_(named))).all()
+    return []
 
 
 @contextmanager
@@ -125,14 +149,11 @@ def correcting(study: Study, author: Author, action: str) -> Iterator[Correction
         correction = Correction(db)
         yield correction
         if correction.changes:
-            correction.settle()
-            if not correction.undoes and (lost := correction.superseded()):
-                correction.summary += (
-                    f" A box keeps one photo a day, so that left {name_photos(lost)} superseded."
-                )
-            correction.entry = record_event(
+            correction.finish()
+            entry = record_event(
                 db, study, author, action, correction.summary, correction.changes, correction.undoes
             )
+            correction.entry = replace(entry, summary=" ".join([entry.summary, *correction.advice]))
 
 
 def record_event(
@@ -184,56 +205,5 @@ def in_force(entries: Sequence[Entry]) -> list[Entry]:
     return [entry for entry in entries if not (entry.undone_by or entry.undoes or entry.final)]
 
 
-def undo(study: Study, author: Author, entry_id: int | None = None) -> Entry | None:
-    """Undo one entry, by default the newest correction still in force. An undo can be undone."""
-    if entry_id is None:
-        if not (standing := in_force(list_history(study))):
-            raise BadInput("There is nothing to undo.")
-        entry_id = standing[0].id
-    try:
-        with correcting(study, author, "undo") as correction:
-            db = correction.db
-            entry = fetch(db, HistoryEntry, entry_id, f"The history has no entry {entry_id}.")
-            if not entry.changes:
-                raise BadInput(f"Entry {entry_id} is final, and cannot be undone: {entry.summary}")
-            if twin := next(e.undone_by for e in history_in(db) if e.id == entry_id):
-                raise BadInput(f"Entry {twin} undid entry {entry_id} already. Undo that instead.")
-            for change in reversed(entry.changes):
-                _revert(correction, entry_id, **change)
-            correction.undoes = entry_id
-            correction.summary = f"Undid entry {entry_id}: {entry.summary}"
-    except IntegrityError as error:
-        raise BadInput(
-            f"Undoing entry {entry_id} would leave photos or notes without their box. "
-            "Refile them, or put the box back in the plan, first."
-        ) from error
-    return correction.entry
-
-
-def _revert(
-    correction: Correction,
-    entry_id: int,
-    table: str,
-    key: int,
-    before: dict[str, Any] | None,
-    after: dict[str, Any] | None,
-) -> None:
-    model = next(m for m in SQLModel.__subclasses__() if m.__tablename__ == table)
-    row = correction.db.get(model, key)
-    if (None if row is None else _values(row, after or {})) != after:
-        name = "photo" if model is Capture else table
-        raise BadInput(
-            f"Entry {entry_id} cannot be undone: {name} {key} has changed since. "
-            "Undo the later change first."
-        )
-    if row is None:
-        correction.add(model.model_validate(before))
-    elif before is None:
-        correction.remove(row)
-    else:
-        restored = model.model_validate({**dict(row), **before})
-        correction.update(row, **{name: getattr(restored, name) for name in before})
-
-
-def _values(row: SQLModel, names: dict[str, Any]) -> dict[str, Any]:
+def values_of(row: SQLModel, names: dict[str, Any]) -> dict[str, Any]:
     return row.model_dump(mode="json", include=set(names))

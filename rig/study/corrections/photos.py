@@ -1,22 +1,22 @@
 """Corrections to photos. They touch only the database, never an original."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime
 
 from sqlmodel import Session, col, select
 
 from rig.base.errors import BadInput
-from rig.base.text import name_boxes, name_photos
+from rig.base.text import name_boxes
 from rig.protocol.filing import FiledBy
 from rig.protocol.state import GOOD_STATES, State
 from rig.protocol.verdict import own_state
 from rig.study.calibrations import end_outdated_calibrations
-from rig.study.corrections.doubts import doubt_clashes, hand_on_doubts
 from rig.study.corrections.history import Author, Correction, Entry, correcting
-from rig.study.dating import check_plausible
+from rig.study.dating import before_sowing, check_plausible
 from rig.study.folder import Study
 from rig.study.lookup import get_box, get_capture, get_captures
 from rig.study.models import Box, Capture, DatedBy
+from rig.study.review import follows_at_once
 from rig.study.sessions import session_for
 from rig.study.settle import photos_of
 
@@ -26,52 +26,26 @@ def file_photos(study: Study, author: Author, ids: Sequence[int], box: int) -> E
         target, captures = get_box(correction.db, box), _captures(correction, ids)
         moving = [capture for capture in captures if capture.box != box]
         cautions = list(_cautions(correction.db, moving, target))
-        hand_on_doubts(correction, moving)
-        cautions += _move(correction, [(capture, box) for capture in moving])
-        correction.summary = " ".join([f"Filed {name_photos(ids)} under box {box}.", *cautions])
+        for capture in moving:
+            after = correction.db.get(Capture, capture.id + 1)
+            if capture.box is None and after and follows_at_once(capture, after):
+                correction.update(capture, first_try_of=after.id)
+            move_photo(correction, capture, box=box, filed_by=FiledBy.PERSON)
+        correction.summary = " ".join([f"Filed {correction.photos} under box {box}.", *cautions])
     return correction.entry
 
 
-def refile_box(
-    study: Study,
-    author: Author,
-    box: int,
-    to_box: int,
-    first_day: date | None = None,
-    last_day: date | None = None,
-    *,
-    both_ways: bool = False,
-) -> Entry | None:
-    """For a mislabelled box. With `both_ways`, two boxes wore each other's labels."""
-    if box == to_box:
-        raise BadInput(f"Both boxes are {box}. Name the box that the photos really show.")
-    moves = {box: to_box, to_box: box} if both_ways else {box: to_box}
-    with correcting(study, author, "refile") as correction:
-        db = correction.db
-        moving = [
-            (capture, target)
-            for source, target in moves.items()
-            for capture in db.exec(select(Capture).filter_by(box=get_box(db, source).number)).all()
-            if (first_day or date.min) <= capture.session <= (last_day or date.max)
-        ]
-        get_box(db, to_box)
-        if not moving:
-            raise BadInput(f"Box {box} has no photos between those dates. Check the dates.")
-        clashes = _move(correction, moving)
-        moved = name_photos([capture.id for capture, _ in moving])
-        way = f"between boxes {box} and {to_box}" if both_ways else f"from box {box} to {to_box}"
-        correction.summary = " ".join([f"Refiled {moved} {way}.", *clashes])
-    return correction.entry
+def move_photo(correction: Correction, capture: Capture, **place: object) -> None:
+    """Its rank among the photos of one box and day says nothing of another's."""
+    correction.update(capture, **place, chosen=False, outranks_id=None)
 
 
 def exclude_photos(study: Study, author: Author, ids: Sequence[int]) -> Entry | None:
     author.needs_reason("excluding a photo")
     with correcting(study, author, "exclude") as correction:
-        captures = _captures(correction, ids)
-        hand_on_doubts(correction, captures)
-        for capture in captures:
+        for capture in _captures(correction, ids):
             correction.update(capture, excluded=True)
-        correction.summary = f"Excluded {name_photos(ids)}."
+        correction.summary = f"Excluded {correction.photos}."
     return correction.entry
 
 
@@ -80,8 +54,10 @@ def restore_photos(study: Study, author: Author, ids: Sequence[int]) -> Entry | 
         captures = _captures(correction, ids)
         for capture in captures:
             correction.update(capture, excluded=False)
-        clashes = doubt_clashes(correction, _filed_by_hand(captures))
-        correction.summary = " ".join([f"Restored {name_photos(ids)}.", *clashes])
+        correction.settle()
+        if len(captures) == 1 and captures[0].state is State.EXCLUDED:
+            raise BadInput(f"Photo {ids[0]} gives a calibration. Undo that, to bring it back.")
+        correction.summary = f"Restored {correction.photos}."
     return correction.entry
 
 
@@ -94,12 +70,14 @@ def accept_photos(study: Study, author: Author, ids: Sequence[int]) -> Entry | N
             _check_usable(capture)
             if own_state(capture.box, capture.problems) is State.REJECTED:
                 correction.update(capture, overridden=True)
+        correction.summary = f"Accepted {correction.photos} in spite of the checks."
         correction.settle()
-        if len(captures) == 1 and captures[0].state is State.SUPERSEDED:
-            _choose(correction, captures[0])
-        clashes = doubt_clashes(correction, _filed_by_hand(captures))
-        accepted = f"Accepted {name_photos(ids)} in spite of the checks."
-        correction.summary = " ".join([accepted, *clashes])
+        if len(captures) == 1 and (only := captures[0]).state is State.SUPERSEDED:
+            rivals = photos_of(correction.db, only.box, only.session)
+            for rival in rivals:
+                rank = max(each.id for each in rivals) if rival is only else None
+                correction.update(rival, chosen=False, outranks_id=rank)
+            correction.summary = f"Accepted photo {only.id} in spite of the checks."
     return correction.entry
 
 
@@ -110,17 +88,22 @@ def choose_photo(study: Study, author: Author, capture_id: int) -> Entry | None:
         _check_usable(capture)
         if capture.state is State.REJECTED:
             raise BadInput(f"Photo {capture_id} was rejected. Accept it anyway, with a reason.")
-        _choose(correction, capture)
+        rivals = photos_of(correction.db, capture.box, capture.session)
+        for rival in rivals:
+            correction.update(rival, chosen=rival is capture)
+        if any(rival.doubted for rival in rivals):
+            _seen_alike(correction, capture, (rival.id for rival in rivals if rival is not capture))
         correction.summary = f"Chose photo {capture_id} for box {capture.box} on {capture.session}."
     return correction.entry
 
 
 def confirm_retakes(study: Study, author: Author, ids: Sequence[int]) -> Entry | None:
-    """A person has seen that a retake after other boxes does show the same box."""
+    """A person has seen that a doubtful photo shows the same box as the one beside it in Review."""
     with correcting(study, author, "confirm") as correction:
         for capture in _captures(correction, ids):
-            correction.update(capture, doubted=False)
-        correction.summary = f"Confirmed {name_photos(ids)} as a retake of the same box."
+            if capture.doubted and capture.replaces_id:
+                _seen_alike(correction, capture, [capture.replaces_id])
+        correction.summary = f"Confirmed {correction.photos} as a retake of the same box."
     return correction.entry
 
 
@@ -135,11 +118,11 @@ def redate_photos(
         for capture in captures:
             moment = check_plausible(capture.taken_at + shift, study.clock.now())
             day = session_for(correction.db, study, moment).day
-            correction.update(
-                capture, taken_at=moment, session=day, dated_by=DatedBy.PERSON, chosen=False
-            )
+            if too_early := before_sowing(correction.db, capture.box, day):
+                raise BadInput(f"That would date photo {capture.id} {too_early}. Check both dates.")
+            move_photo(correction, capture, taken_at=moment, session=day, dated_by=DatedBy.PERSON)
         local = taken_at.astimezone(study.settings.study.zone)
-        correction.summary = f"Dated {name_photos(ids)} from {local:%Y-%m-%d %H:%M}."
+        correction.summary = f"Dated {correction.photos} from {local:%Y-%m-%d %H:%M}."
     return correction.entry
 
 
@@ -161,17 +144,8 @@ def _captures(correction: Correction, ids: Sequence[int]) -> list[Capture]:
     return get_captures(correction.db, ids)
 
 
-def _move(correction: Correction, moves: Sequence[tuple[Capture, int]]) -> list[str]:
-    """Returns what there is to say of clashes. A doubt goes along only with its other photo."""
-    came_from = {capture.id: capture.box for capture, _ in moves}
-    for capture, box in moves:
-        doubted = capture.doubted and came_from.get(capture.replaces_id or 0, -1) == capture.box
-        correction.update(capture, box=box, filed_by=FiledBy.PERSON, chosen=False, doubted=doubted)
-    return doubt_clashes(correction, came_from)
-
-
-def _filed_by_hand(captures: Sequence[Capture]) -> dict[int, int | None]:
-    return {capture.id: None for capture in captures if capture.filed_by is FiledBy.PERSON}
+def _seen_alike(correction: Correction, capture: Capture, others: Iterable[int]) -> None:
+    correction.update(capture, same_box_as=sorted({*capture.same_box_as, *others}))
 
 
 def _cautions(db: Session, moving: Sequence[Capture], target: Box) -> Iterator[str]:
@@ -179,7 +153,9 @@ def _cautions(db: Session, moving: Sequence[Capture], target: Box) -> Iterator[s
     by_label = (FiledBy.CODED_LABEL, FiledBy.BARE_LABEL)
     if read := [capture.box for capture in moving if capture.box and capture.filed_by in by_label]:
         yield f"The labels were read as {name_boxes(read)}."
-    if target.ending and any(c.session > (target.ended_on or date.max) for c in moving):
+    if too_early := moving and before_sowing(db, target.number, min(c.session for c in moving)):
+        yield f"That is a photo of {too_early}."
+    elif target.ending and any(c.session > (target.ended_on or date.max) for c in moving):
         yield f"That box had ended by then, as {target.ending.replace('_', ' ')}."
     elif not (target.sown_on or target.emerged_on or target.started_on) and _any_sown(db):
         yield "That box is not marked sown."
@@ -189,13 +165,8 @@ def _any_sown(db: Session) -> bool:
     return bool(db.exec(select(Box.number).where(col(Box.sown_on).is_not(None)).limit(1)).first())
 
 
-def _choose(correction: Correction, capture: Capture) -> None:
-    for rival in photos_of(correction.db, capture.box, capture.session):
-        correction.update(rival, chosen=rival is capture, doubted=False)
-
-
 def _check_usable(capture: Capture) -> None:
     if capture.box is None:
         raise BadInput(f"Photo {capture.id} has no box. File it under one first.")
-    if capture.excluded:
+    if capture.state is State.EXCLUDED:
         raise BadInput(f"Photo {capture.id} is excluded. Restore it first.")

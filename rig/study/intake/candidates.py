@@ -1,22 +1,26 @@
 """Looking a file over before import: is it a photo, may it enter, and when was it taken."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
+
+from sqlmodel import col, select
 
 from rig.base.errors import BadInput
 from rig.protocol.days import parse_moment
 from rig.protocol.facts import Exif
-from rig.protocol.problems import Fault, rejects
+from rig.protocol.problems import Fault, Problem, rejects
 from rig.study.dating import check_plausible, date_by_exif
 from rig.study.folder import Study
 from rig.study.intake.live import SIMULATED
-from rig.study.models import DatedBy, Origin
+from rig.study.models import Capture, DatedBy, Origin
 from rig.study.originals import SUFFIX_OF_FORMAT, Arrival, arrival_of
 from rig.vision.header import Header, read_header
 from rig.vision.sources import PHOTO_SUFFIXES, read_source
 
 JPEG_HEADER_BYTES = 256_000
+LONGEST_SHIFT = timedelta(days=36_500)  # never plausible, and never past the calendar's end
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,7 @@ class Candidate:
     arrival: Arrival
     suffix: str
     kept_before: bool = False  # a study's own original, which is kept even if it is unreadable
+    wrong_time: datetime | None = None  # what its own clock said, where a given time replaces that
 
 
 @dataclass(frozen=True)
@@ -36,7 +41,9 @@ class GivenTime:
 def given_time(study: Study, typed: str | None, *, for_all: bool = False) -> GivenTime | None:
     if typed is None:
         if for_all:
-            raise BadInput("No time is given to use in place of the files' own (--taken-at).")
+            raise BadInput(
+                "No time is given to replace the files' own. Say when the first was taken."
+            )
         return None
     moment = parse_moment(typed, study.settings.study)
     return GivenTime(check_plausible(moment, study.clock.now()), for_all)
@@ -45,30 +52,51 @@ def given_time(study: Study, typed: str | None, *, for_all: bool = False) -> Giv
 def examine(study: Study, file: Path, given: GivenTime | None, practice: bool) -> Candidate:
     """Raises a Fault that says why the file is skipped."""
     former = arrival_of(file)
-    if former and given and given.for_all:
-        former = replace(former, taken_at=given.taken_at, dated_by=DatedBy.PERSON)
     try:
         header = _header(file)
     except Fault:
         if former is None:
             raise
-        return Candidate(file, former, file.suffix, kept_before=True)
-    if header.exif.simulated and not practice:
+        exif, suffix = Exif(), file.suffix
+    else:
+        exif, suffix = header.exif, SUFFIX_OF_FORMAT[header.format]
+    if exif.simulated and not practice:
         raise Fault(SIMULATED)
-    arrival = former or _arrival(study, header.exif, given)
-    return Candidate(file, arrival, SUFFIX_OF_FORMAT[header.format], kept_before=bool(former))
-
-
-def _arrival(study: Study, exif: Exif, given: GivenTime | None) -> Arrival:
     if not (given and given.for_all):
         try:
-            taken_at, dated_by = date_by_exif(study, exif)
-            return Arrival(taken_at, Origin.IMPORT, dated_by)
+            if (arrival := former) is None:
+                taken_at, dated_by = date_by_exif(study, exif)
+                arrival = Arrival(taken_at, Origin.IMPORT, dated_by)
+            return Candidate(file, arrival, suffix, kept_before=bool(former))
         except BadInput as error:
             if given is None:
-                message = f"{error} Say when it was taken (--taken-at)."
-                raise Fault(rejects("undated", message)) from error
-    return Arrival(given.taken_at, Origin.IMPORT, DatedBy.PERSON)
+                raise Fault(undated(str(error))) from error
+    arrival = Arrival(given.taken_at, former.origin if former else Origin.IMPORT, DatedBy.PERSON)
+    wrong_time = former.taken_at.replace(tzinfo=None) if former else exif.camera_time
+    return Candidate(file, arrival, suffix, bool(former), wrong_time)
+
+
+def undated(cause: str) -> Problem:
+    return rejects("undated", f"{cause} Import it again, and say when it was taken.")
+
+
+def keep_spacing(study: Study, candidates: Sequence[Candidate]) -> Iterator[Candidate]:
+    """A wrong clock still runs. The given time is the first new photo's, and the rest follow it.
+
+    Photos that an earlier try gave the same time count as new, so that it can simply be repeated.
+    """
+    if not (shifted := [each for each in candidates if each.wrong_time]):
+        yield from candidates
+        return
+    given = shifted[0].arrival.taken_at
+    dated = select(Capture.camera_time).where(Capture.taken_at != given, ~col(Capture.excluded))
+    with study.read() as db:
+        known = set(db.exec(dated))
+    times = [each.wrong_time for each in shifted if each.wrong_time]
+    first = min([time for time in times if time not in known] or times)
+    for each in candidates:
+        shift = max(-LONGEST_SHIFT, min((each.wrong_time or first) - first, LONGEST_SHIFT))
+        yield replace(each, arrival=replace(each.arrival, taken_at=each.arrival.taken_at + shift))
 
 
 def _header(file: Path) -> Header:

@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 
@@ -15,21 +16,24 @@ from rig.base.errors import BadInput, RigError
 from rig.base.text import showable
 from rig.protocol.days import session_day
 from rig.protocol.facts import PhotoFacts
-from rig.protocol.problems import Fault, Problem, rejects
-from rig.protocol.verdict import Sight, judge
+from rig.protocol.problems import Fault, Problem, rejects, unfiles
+from rig.protocol.verdict import SCALE_TARGET, Sight, judge
 from rig.study.captures import CaptureView
-from rig.study.creation import IDENTITY_FILE, read_identity, write_identity
+from rig.study.corrections.history import Author
+from rig.study.corrections.imports import record_import, withdrawn_photos
+from rig.study.creation import IDENTITY_FILE, read_identity
+from rig.study.dating import before_sowing, check_plausible
 from rig.study.folder import EXPORT_FOLDER, Study
-from rig.study.intake.candidates import Candidate, GivenTime, examine
+from rig.study.intake.candidates import Candidate, GivenTime, examine, keep_spacing, undated
 from rig.study.intake.inspector import DECODER_CRASHED, Inspector
 from rig.study.intake.record import record, roster_at
 from rig.study.intake.recovery import recover
 from rig.study.locks import exclusively
-from rig.study.models import Box, Capture, DatedBy, Identity, Origin
-from rig.study.originals import Original, is_raw, keep, name_fits, store_original
-from rig.study.storage_faults import writing_to_disk
+from rig.study.models import Capture, Origin
+from rig.study.originals import Arrival, Original, is_raw, keep, name_fits, store_original
 from rig.vision.sources import find_files, read_source, reading_source
 
+NOBODY = Author("")
 HOUSEKEEPING = frozenset({".ctg", ".thm", "thumbs.db", "desktop.ini", IDENTITY_FILE})
 RAW_ALONE = rejects("raw_alone", "A RAW file is kept only beside its JPEG. Import them together.")
 DAMAGED = rejects("damaged", "The file no longer matches the hash in its name. Use another copy.")
@@ -37,7 +41,7 @@ DAMAGED = rejects("damaged", "The file no longer matches the hash in its name. U
 
 @dataclass(frozen=True)
 class Imported:
-    """What became of one file: a new capture, a duplicate of one, or the reason it was skipped."""
+    """What became of one file: a new capture, a duplicate of one, or why it was skipped."""
 
     source: Path
     capture: CaptureView | None = None
@@ -54,11 +58,15 @@ class Import:
         paths: Sequence[Path],
         given: GivenTime | None = None,
         *,
+        author: Author = NOBODY,
         background: bool = False,
     ) -> None:
         self.study, self._settings = study, study.settings
         self._given, self._background = given, background
-        self._folders = [path for path in paths if path.is_dir()]
+        self._author = author
+        self._new: list[int] = []
+        self._withdrawn: dict[str, int] = {}  # by hash: photos whose import was undone
+        self._returning: dict[int, Arrival] = {}
         self._raws: dict[Path, list[Path]] = defaultdict(list)
         self._stored: dict[str, Path] = {}  # by hash
         self.photos: list[Path] = []
@@ -75,42 +83,36 @@ class Import:
     def run(self) -> Iterator[Imported]:
         study = self.study
         with exclusively(study.root, "import"):
-            self._adopt_labels()
-            with closing(Inspector()) as inspector:
-                for capture in recover(study, inspector, {Origin.IMPORT}):
-                    yield Imported(study.root / capture.path, capture)
-            yield from self._import_photos()
+            try:
+                with closing(Inspector()) as inspector:
+                    for capture in recover(study, inspector, {Origin.IMPORT}):
+                        self._new.append(capture.id)
+                        yield Imported(study.root / capture.path, capture)
+                yield from self._import_photos()
+            finally:
+                record_import(study, self._author, self._new, self._returning)
         for alone in self._raws.values():
             yield from (Imported(raw, skipped=RAW_ALONE) for raw in alone)
 
-    def _adopt_labels(self) -> None:
-        """A study with no photos takes over the label code of the photos/ it is rebuilt from."""
-        for former in filter(None, map(read_identity, self._folders)):
-            with self.study.write() as db, writing_to_disk():
-                identity = db.exec(select(Identity)).one()
-                if former.practice == identity.practice and not db.exec(select(Capture.id)).first():
-                    identity.code = former.code
-                    write_identity(self.study.photos, identity)
-
     def _import_photos(self) -> Iterator[Imported]:
         study, practice = self.study, self.study.identity.practice
-        candidates = []
+        found = []
         for file in self.photos:
             try:
-                candidates.append(examine(study, file, self._given, practice))
+                found.append(examine(study, file, self._given, practice))
             except Fault as fault:
                 yield Imported(file, skipped=fault.problems[0])
-        # In the order taken, so that ids and retakes come out as they would have live.
-        candidates.sort(key=lambda candidate: candidate.arrival.taken_at)
+        candidates = sorted(keep_spacing(study, found), key=_as_they_came)
         with study.read() as db:
+            self._withdrawn = withdrawn_photos(db)
             for sha256, path in db.exec(select(Capture.sha256, Capture.path)):
                 self._stored[sha256] = study.root / path
         sights = share_out(partial(Inspector, background=self._background), self._look, candidates)
         for candidate, seen in zip(candidates, sights, strict=True):
             if isinstance(seen, Problem):
                 yield Imported(candidate.source, skipped=seen)
-            elif too_early := self._before_sowing(candidate, seen[1]):
-                yield Imported(candidate.source, skipped=too_early)
+            elif misdated := self._misdated(candidate, *seen):
+                yield Imported(candidate.source, skipped=misdated)
             else:
                 yield from self._take(candidate, *seen)
 
@@ -129,23 +131,34 @@ class Import:
             return sha256, sight
         return sight[0]
 
-    def _before_sowing(self, candidate: Candidate, sight: Sight) -> Problem | None:
+    def _misdated(self, candidate: Candidate, sha256: str, sight: Sight) -> Problem | None:
         """An earlier study's photo left on the card, or a camera whose clock is wrong."""
-        arrival = candidate.arrival
-        if candidate.kept_before or arrival.dated_by is DatedBy.PERSON:
+        taken_at, known = candidate.arrival.taken_at, sha256 in self._stored
+        known &= sha256 not in self._withdrawn
+        if known or (candidate.kept_before and not candidate.wrong_time):
             return None
+        try:
+            check_plausible(taken_at, self.study.clock.now())
+        except BadInput as error:
+            return undated(f"Counted on from the first photo, it has no true date. {error}")
         with self.study.read() as db:
-            number = judge(sight, self._settings, roster_at(db, arrival.taken_at)).box
-            sown_on = None if number is None else db.get_one(Box, number).sown_on
-        day = session_day(arrival.taken_at, self._settings.study)
-        if sown_on is None or day >= sown_on:
+            filing = judge(sight, self._settings, roster_at(db, taken_at))
+            too_early = before_sowing(db, filing.box, session_day(taken_at, self._settings.study))
+        if not too_early or SCALE_TARGET in filing.problems:
             return None
         return rejects(
             "undated",
-            f"It is dated {day}, before box {number} was sown on {sown_on}. If it is of this "
-            "study, correct the sowing date, or give a time to use in place of its own "
-            "(--taken-at, --override-dates).",
+            f"It is dated {too_early}. If it is of this study, correct the sowing date, or import "
+            "it again with a time to use in place of its own.",
         )
+
+    def _other_study(self, candidate: Candidate) -> list[Problem]:
+        """Plain numbers are on every study's boxes, but an original lies with its study's name."""
+        owner = candidate.kept_before and read_identity(candidate.source.absolute().parent.parent)
+        if not owner or owner.code == self.study.identity.code:
+            return []
+        message = f"This photo is from study {owner.code}. Exclude it, or give its box in this one."
+        return [unfiles("other_study", message)]
 
     def _take(self, candidate: Candidate, sha256: str, sight: Sight) -> Iterator[Imported]:
         source, duplicate = candidate.source, sha256 in self._stored
@@ -166,9 +179,22 @@ class Import:
             except Fault as fault:
                 yield Imported(raw, skipped=fault.problems[0])
         self._stored[sha256] = original.path
-        name = showable(source.name)
-        capture = record(self.study, self._settings, original, sight, original_name=name)
-        yield Imported(source, capture, duplicate)
+        name, remarks = showable(source.name), self._other_study(candidate)
+        capture = record(
+            self.study, self._settings, original, sight, original_name=name, remarks=remarks
+        )
+        if returns := self._withdrawn.pop(sha256, None):
+            self._returning[returns] = candidate.arrival
+        elif not duplicate:
+            self._new.append(capture.id)
+        yield Imported(source, capture, duplicate and not returns)
+
+
+def _as_they_came(candidate: Candidate) -> tuple[datetime, float]:
+    """So that ids and retakes come out as they would have live, and a copy follows its original."""
+    with suppress(OSError):
+        return candidate.arrival.taken_at, candidate.source.stat().st_mtime
+    return candidate.arrival.taken_at, 0
 
 
 def _pairing(file: Path) -> Path:

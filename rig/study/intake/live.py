@@ -60,5 +60,5 @@ def take_in(study: Study, inspector: Inspector, shot: LiveShot, practice: bool) 
         inspector.look(original.path, shot.settings),
         original_name=name,
         scanned_box=shot.scanned_box,
-        warnings=shot.warnings,
+        remarks=shot.warnings,
     )

@@ -1,6 +1,6 @@
 """The one transaction that turns a stored original into a capture."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from datetime import datetime
 
@@ -9,8 +9,8 @@ from sqlmodel import Session, col, select
 from rig import __version__
 from rig.base.durable import sha256_of
 from rig.protocol.facts import PhotoFacts
-from rig.protocol.filing import FiledBy, Roster
-from rig.protocol.problems import Problem, rejects, warns
+from rig.protocol.filing import FiledBy, Filing, Roster
+from rig.protocol.problems import Effect, Problem, rejects, unfiles
 from rig.protocol.settings import OpticsSettings, Settings
 from rig.protocol.state import State
 from rig.protocol.verdict import Sight, judge, own_state
@@ -20,7 +20,7 @@ from rig.study.intake.drift import drift_problems
 from rig.study.models import Box, Capture, Identity, Origin, Protocol, RawFile
 from rig.study.originals import Original, raws_beside, relative
 from rig.study.sessions import join_session
-from rig.study.settle import latest, photos_of, settle
+from rig.study.settle import follow_labels, place_of, settle, slots_around
 
 UNKNOWN_DELAY = rejects(
     "unknown_delay",
@@ -41,7 +41,10 @@ class _Matching:
 
 def roster_at(db: Session, moment: datetime) -> Roster:
     coded = select(Capture.id).where(
-        Capture.filed_by == FiledBy.CODED_LABEL, Capture.taken_at <= moment, ~col(Capture.excluded)
+        Capture.filed_by == FiledBy.CODED_LABEL,
+        Capture.label_box == Capture.box,
+        Capture.taken_at <= moment,
+        ~col(Capture.excluded),
     )
     return Roster(
         boxes=_Matching(lambda number: db.get(Box, number)),
@@ -58,29 +61,27 @@ def record(
     *,
     original_name: str = "",
     scanned_box: int | None = None,
-    warnings: Sequence[Problem] = (),
+    remarks: Sequence[Problem] = (),
 ) -> CaptureView:
-    """Committed when this returns. Recording the same bytes again changes nothing."""
+    """Committed when this returns. Recording the same bytes again changes nothing.
+
+    `remarks` are problems that the photo itself cannot show.
+    """
     with study.write() as db:
         capture = db.exec(select(Capture).filter_by(sha256=original.sha256)).first()
         if capture is None:
             capture = _new_capture(db, study, settings, original)
             capture.original_name = original_name
             filing = judge(sight, settings, roster_at(db, capture.taken_at), scanned_box)
-            capture.box, capture.filed_by = filing.box, filing.filed_by
-            capture.problems = [*filing.problems, *warnings]
-            if capture.origin is Origin.CAMERA:
-                capture.problems.append(UNKNOWN_DELAY)
-            capture.state = own_state(capture.box, capture.problems)
             if isinstance(sight, PhotoFacts):
                 _copy_facts(capture, sight, settings.optics)
+            _file(db, capture, filing, remarks)
             if capture.state is State.ACCEPTED:
-                capture.problems += drift_problems(db, capture, settings.drift)
-            _note_retake(db, capture)
+                capture.problems = [*capture.problems, *drift_problems(db, capture, settings.drift)]
             db.add(capture)
             db.flush()
-            if capture.box is not None:
-                settle(db, capture.box, capture.session)
+            for box, day in slots_around(db, [place_of(capture)]):
+                settle(db, box, day)
         record_raws(db, study, capture)
         return views(db, Capture.id == capture.id)[0]
 
@@ -132,20 +133,31 @@ def _copy_facts(capture: Capture, facts: PhotoFacts, optics: OpticsSettings) -> 
         capture.rim_px_per_mm = facts.box.rim_px_per_mm
 
 
-def _note_retake(db: Session, capture: Capture) -> None:
-    if capture.box is None:
+def _file(db: Session, capture: Capture, filing: Filing, remarks: Sequence[Problem]) -> None:
+    capture.label_box = filing.box
+    found = (*filing.problems, *remarks, *_twin_problems(db, capture))
+    capture.problems = list({problem.code: problem for problem in found}.values())
+    if capture.origin is Origin.CAMERA:
+        capture.problems.append(UNKNOWN_DELAY)
+    if not any(problem.effect is Effect.UNFILES for problem in capture.problems):
+        capture.filed_by = filing.filed_by
+    follow_labels(db, [capture])
+    capture.state = own_state(capture.box, capture.problems)
+
+
+def _twin_problems(db: Session, capture: Capture) -> Iterator[Problem]:
+    """A camera takes one photo at a time, so a second file of that moment is no retake."""
+    if capture.origin is not Origin.IMPORT or capture.label_box is None:
         return
-    earlier = [photo for photo in photos_of(db, capture.box, capture.session) if not photo.excluded]
-    replaced = latest([photo for photo in earlier if photo.state is State.ACCEPTED] or earlier)
-    if replaced is None:
-        return
-    capture.replaces_id = replaced.id
-    first, last = sorted((replaced.taken_at, capture.taken_at))
-    between = col(Capture.taken_at).between(first, last)
-    if db.exec(select(Capture.id).where(between, Capture.box != capture.box).limit(1)).first():
-        capture.doubted = True
-        message = (
-            f"Box {capture.box} also has photo {replaced.id} today, with other boxes between. "
-            "Two boxes may wear one number: compare the photos, which wait in Review."
+    moment = col(Capture.taken_at) == capture.taken_at
+    if exact := capture.camera_time:
+        second = exact.replace(microsecond=0)  # an editor may drop the fraction
+        same_second = col(Capture.camera_time).between(second, second.replace(microsecond=999_999))
+        moment |= col(Capture.camera_time).in_([exact, second]) if exact != second else same_second
+    twins = select(Capture.id).where(moment, Capture.label_box == capture.label_box)
+    if twin := db.exec(twins.limit(1)).first():
+        yield unfiles(
+            "same_moment",
+            f"Photo {twin} has the same label and the very same time, so one of the two is an "
+            "edited copy or wrongly dated. Exclude that one, or correct its time.",
         )
-        capture.problems.append(warns("retake_after_others", message))

@@ -10,6 +10,7 @@ from rig.protocol.state import Step
 from rig.study.corrections import boxes as box_corrections
 from rig.study.corrections import photos as photo_corrections
 from rig.study.corrections.history import Entry
+from rig.study.corrections.labels import mark_relabelled, refile_box
 from rig.web.dependencies import Boxes, Photos, Signed, TheStudy
 
 router = APIRouter(prefix="/api/corrections", tags=["corrections"])
@@ -31,16 +32,18 @@ class Redating(OfPhotos):
     taken_at: str = Field(description="The first one's true local time.")
 
 
-class Marking(Signed):
+class OfBoxes(Signed):
     boxes: Boxes
+
+
+class Marking(OfBoxes):
     step: Step
     on: date | None = None
     replace: bool = Field(False, description="Also for boxes that have this step on record.")
     unusual_date: bool = Field(False, description="Confirms a day long ago, or one to come.")
 
 
-class Naming(Signed):
-    boxes: Boxes
+class Naming(OfBoxes):
     species: str
     latin: str = ""
 
@@ -107,11 +110,17 @@ def redate(study: TheStudy, body: Redating) -> Entry | None:
 
 @router.post("/refile")
 def refile(study: TheStudy, body: Refiling) -> Entry | None:
-    """Move a mislabelled box's photos to the other box."""
+    """Move a mislabelled box's photos, dates and notes to the other box."""
     days = body.first_day, body.last_day
-    return photo_corrections.refile_box(
+    return refile_box(
         study, body.author(study), body.box, body.other_box, *days, both_ways=body.both_ways
     )
+
+
+@router.post("/relabelled")
+def relabelled(study: TheStudy, body: OfBoxes) -> Entry | None:
+    """Record that refiled boxes now wear their own labels."""
+    return mark_relabelled(study, body.author(study), body.boxes)
 
 
 @router.post("/mark")

@@ -4,8 +4,9 @@ from datetime import date
 
 from fastapi import APIRouter, Response
 
-from rig.study.corrections.history import Entry, list_history, undo
+from rig.study.corrections.history import Entry, list_history
 from rig.study.corrections.notes import NoteView, add_note, list_notes
+from rig.study.corrections.undo import undo
 from rig.web.dependencies import Signed, TheRig, TheStudy
 from rig.web.paging import paged
 from rig.web.rendering import Render

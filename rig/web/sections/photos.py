@@ -1,5 +1,6 @@
 """Looking at photos: all of them, one of them, and those that wait for a person."""
 
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 from typing import Annotated
@@ -17,7 +18,7 @@ from rig.study.captures import (
     view_captures,
 )
 from rig.study.corrections.notes import list_notes
-from rig.study.review import ReviewItem, likely_retakes, review_queue
+from rig.study.review import ReviewItem, likely_retakes, review_queue, with_suggestions
 from rig.web.dependencies import TheRig, TheStudy
 from rig.web.downloads import FOR_GOOD
 from rig.web.paging import Page, paged
@@ -82,7 +83,7 @@ def review_page(render: Render, rig: TheRig, page: int = 1) -> Response:
     }
     return render(
         "review.html",
-        queue=queue,
+        queue=replace(queue, rows=with_suggestions(rig.study, queue.rows)),
         everything=everything,
         replaced=replaced,
         next_shots=likely_retakes(rig.study, queue.rows),
@@ -123,4 +124,4 @@ def original(rig: TheRig, capture: ThePhoto) -> Response:
 @router.get("/api/review")
 def review(study: TheStudy) -> list[ReviewItem]:
     """As `rig review`."""
-    return review_queue(study)
+    return with_suggestions(study, review_queue(study))

@@ -23,6 +23,7 @@ from rig.study.agenda import read_agenda
 from rig.study.calibrations import add_calibration, list_calibrations
 from rig.study.captures import list_captures
 from rig.study.corrections.history import Author, list_history
+from rig.study.corrections.labels import refile_box
 from rig.study.corrections.notes import add_note, list_notes
 from rig.study.corrections.photos import file_photos
 from rig.study.dating import record_camera_clock
@@ -65,6 +66,7 @@ def fill(study, inspector):
         files = [("a.jpg", data), ("a.cr2", b"raw")]
         take_in(study, inspector, LiveShot(files, MONDAY, Origin.PEDAL, study.settings), True)
     file_photos(study, author, [2], 2)
+    refile_box(study, author, 1, 2, both_ways=True)
     add_note(study, author, "Fuglegræs", box=1, plant_count=20)
     scales = dict.fromkeys(("px_per_mm", "nominal_px_per_mm", "thin_lens_px_per_mm"), 1.8)
     target = {"long_side_px": 864, "focal_length_mm": 50, "height_mm": 0, "bar_mm": 200}

@@ -9,9 +9,12 @@ from rig.release.frozen import find_frozen
 from rig.release.options import Options
 from rig.release.staging import Stage
 from rig.release.writing import write_release
-from rig.study.corrections.history import Author, undo
+from rig.study.captures import list_captures
+from rig.study.corrections.history import Author
+from rig.study.corrections.undo import undo
 from rig.study.folder import Study
 from rig.study.migrations import revisions
+from rig.study.review import review_queue
 from rig.study.safety.verify import verify
 from tests.release.reading import rows
 from tests.study.formats.make import FOLDER, reading
@@ -25,7 +28,7 @@ def without_new_fields(now, then):
     return now
 
 
-@pytest.mark.parametrize("revision", revisions())
+@pytest.mark.parametrize("revision", [*revisions(), "0001-corrected"])
 def test_a_study_of_each_format_opens_whole(revision, tmp_path, clock):
     shutil.unpack_archive(FOLDER / f"{revision}.zip", root := tmp_path / "study")
     expected = json.loads((root / "expected.json").read_text())
@@ -33,8 +36,21 @@ def test_a_study_of_each_format_opens_whole(revision, tmp_path, clock):
         assert without_new_fields(reading(study), expected) == expected
         assert not verify(study).flaws
         assert undo(study, Author("tester"))
-        export_study(study, tmp_path / "next", Options(), version="1.1")
+        export_study(study, tmp_path / "next", Options(omit_unsettled=True), version="2.0")
     assert rows(tmp_path / "next", "plants")[0]["scale_source"] == "calibrated"
+
+
+def test_corrections_made_before_doubts_were_derived_can_be_undone_and_redone(tmp_path, clock):
+    """Photos 3 and 5 have box 1's label and photo 4 between; they were refiled, then confirmed."""
+    shutil.unpack_archive(FOLDER / "0001-corrected.zip", root := tmp_path / "study")
+    with Study(root, clock) as study:
+        steps = [undo(study, Author("tester")) for _ in range(2)]
+        assert [capture.box for capture in list_captures(study)][2:] == [1, 2, 1]
+        assert [item.capture.id for item in review_queue(study)] == [5]
+        for step in reversed(steps):
+            undo(study, Author("tester"), step.id)
+        assert [capture.box for capture in list_captures(study)][2:] == [2, 1, 2]
+        assert not review_queue(study)
 
 
 @pytest.mark.parametrize("revision", revisions())

@@ -1,0 +1,43 @@
+"""An import as an entry in the history. No original is ever deleted, so its undo excludes them."""
+
+from collections.abc import Mapping, Sequence
+
+from sqlmodel import Session, col, select
+
+from rig.study.corrections.history import Author, correcting, history_in
+from rig.study.corrections.photos import move_photo
+from rig.study.folder import Study
+from rig.study.lookup import get_capture, get_captures
+from rig.study.models import Capture, HistoryEntry
+from rig.study.originals import Arrival
+from rig.study.sessions import session_for
+
+ACTION = "import"
+
+
+def record_import(
+    study: Study, author: Author, new: Sequence[int], returning: Mapping[int, Arrival]
+) -> None:
+    """`returning` are photos of an undone import, each with the time that it is given now."""
+    if not (new or returning):
+        return
+    with correcting(study, author, ACTION) as correction:
+        db = correction.db
+        for capture in get_captures(db, new):
+            correction.remember(capture, {"excluded": True}, {"excluded": False})
+        for capture_id, arrival in returning.items():
+            day = session_for(db, study, arrival.taken_at).day
+            when = {"taken_at": arrival.taken_at, "session": day, "dated_by": arrival.dated_by}
+            move_photo(correction, get_capture(db, capture_id), excluded=False, **when)
+        correction.summary = f"Imported {correction.photos}."
+
+
+def withdrawn_photos(db: Session) -> dict[str, int]:
+    """By hash, the photos that are excluded because their last import was undone."""
+    undone: dict[int, bool] = {}
+    for entry in history_in(db):
+        if entry.action == ACTION:
+            for change in db.get_one(HistoryEntry, entry.id).changes:
+                undone.setdefault(change["key"], bool(entry.undone_by))
+    excluded = db.exec(select(Capture.sha256, Capture.id).where(col(Capture.excluded)))
+    return {sha256: capture for sha256, capture in excluded if undone.get(capture)}
