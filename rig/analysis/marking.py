@@ -26,7 +26,7 @@ def mark_plant(
         box = _accepted_box(db, capture_id)
         snapshot = take_snapshot(study, db, [box])
     if (measured := measured_box(snapshot, capture_id)) is None:
-        raise BadInput(f"Photo {capture_id} is not measured yet. Wait, or run `rig measure`.")
+        raise BadInput(f"Photo {capture_id} is not measured yet. Wait until it is measured.")
     photos, findings = measured
     numbers = [each.plant for each in photos[capture_id].plants]
     if plant not in numbers:

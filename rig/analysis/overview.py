@@ -86,7 +86,7 @@ def summarise(snapshot: Snapshot, boxes: Iterable[Box], today: date) -> dict[int
     for box in boxes:
         own = photographed.get(box.number, BoxPhotos(box.number, [], []))
         measured = box_so_far(snapshot, own, plants=False)
-        series = series_of(box, settings.schedule, (photo.session for photo in own.photos))
+        series = series_of(box, snapshot.rulebook, (photo.session for photo in own.photos))
         covered = settings.analysis.covered_percent / 100
         summaries[box.number] = BoxSummary(
             box_curve(box, measured.boxes),

@@ -9,6 +9,7 @@ from sqlmodel import Session, col, select
 from rig.analysis.records import Job, Recipe
 from rig.analysis.store import Store
 from rig.base.errors import BadInput
+from rig.protocol.rulebook import Rulebook
 from rig.protocol.settings import Settings
 from rig.protocol.state import State
 from rig.study.calibrations import all_calibrations
@@ -16,6 +17,7 @@ from rig.study.captures import CaptureView, views
 from rig.study.folder import Study
 from rig.study.lookup import get_box
 from rig.study.models import Calibration, Capture, LabelledPixel, PlantMark
+from rig.study.past_rules import read_rulebook
 from rig.vision.plants import bayes
 from rig.vision.plants.types import BayesModel, Method
 
@@ -36,6 +38,7 @@ class Snapshot:
     boxes: list[BoxPhotos]  # in order of number; only those with photos
     calibrations: Sequence[Calibration]
     marks: dict[int, list[PlantMark]]  # by photo, oldest first
+    rulebook: Rulebook
 
 
 def store_of(study: Study) -> Store:
@@ -59,7 +62,12 @@ def take_snapshot(study: Study, db: Session, boxes: Collection[int] | None = Non
     for mark in db.exec(select(PlantMark).order_by(col(PlantMark.id))):
         marks[mark.capture_id].append(mark)
     return Snapshot(
-        recipe, store_of(study), list(series.values()), all_calibrations(db), dict(marks)
+        recipe,
+        store_of(study),
+        list(series.values()),
+        all_calibrations(db),
+        dict(marks),
+        read_rulebook(db, study),
     )
 
 

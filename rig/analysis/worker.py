@@ -90,10 +90,10 @@ def read_original(root: Path, job: Job) -> bytes:
     try:
         data = (root / job.path).read_bytes()
     except OSError as error:
-        message = f"{job.path} cannot be read: {error.strerror}. Run `rig verify`."
+        message = f"{job.path} cannot be read: {error.strerror}. Verify the study."
         raise Fault(warns("original_unreadable", message)) from None
     if hashlib.sha256(data).hexdigest() != job.sha256:
-        raise Fault(warns("original_changed", f"{job.path} has changed on disk. Run `rig verify`."))
+        raise Fault(warns("original_changed", f"{job.path} has changed on disk. Verify the study."))
     return data
 
 

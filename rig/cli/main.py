@@ -14,7 +14,7 @@ import typer
 
 from rig.base.errors import BadInput, RigError
 from rig.cli.app import app, shared
-from rig.cli.output import print_json
+from rig.cli.output import print_json, warn
 
 # Between two collections. At Python's 700, they take a fifth of an import or of a long list.
 NEW_OBJECTS = 20_000
@@ -75,7 +75,7 @@ def run(arguments: list[str]) -> int:
         message = str(error)
         if isinstance(error, OSError) and error.filename:
             message = f"{error.filename}: {error.strerror}. Check the path and its permissions."
-        print(f"Error: {message}", file=sys.stderr)
+        warn(f"Error: {message}")
         if shared.json:
             problems = [asdict(problem) for problem in getattr(error, "problems", ())]
             print_json({"error": message, "problems": problems})

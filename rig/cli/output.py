@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import typer
 
 from rig.cli.app import shared
+from rig.cli.hints import with_hints
 
 if TYPE_CHECKING:
     from rig.protocol.problems import Problem
@@ -25,7 +26,7 @@ def say(text: str) -> None:
 
 
 def warn(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)
+    print(with_hints(text), file=sys.stderr, flush=True)
 
 
 def finish(value: object, text: str = "", *, attention: bool = False) -> None:
@@ -33,7 +34,7 @@ def finish(value: object, text: str = "", *, attention: bool = False) -> None:
     if shared.json:
         print_json(value)
     elif text:
-        print(text)
+        print(with_hints(text))
     if attention:
         raise typer.Exit(1)
 

@@ -76,8 +76,6 @@ def import_photos(
                 warn(f"Skipped {file.source}: {file.skipped.message}")
             elif file.duplicate and (known := file.capture):
                 warn(f"{file.source} is in the study already, as photo {known.id} ({known.state}).")
-        if any(file.skipped and file.skipped.code == "undated" for file in done.files):
-            warn("Give the time with --taken-at, and add --override-dates if the files have dates.")
         if given and (dated := sum(capture.dated_by != "person" for capture in done.new)):
             warn(f"{count(dated, 'photo')} kept the date in their EXIF; `rig redate` changes it.")
         text = f"{capture_table(study, done.new, '')}\n{done.summary}".strip()

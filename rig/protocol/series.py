@@ -5,12 +5,7 @@ from datetime import date, timedelta
 from itertools import pairwise
 
 from rig.protocol.rulebook import Rulebook
-from rig.protocol.settings import ScheduleSettings
 from rig.protocol.state import Stage
-
-
-def is_working_day(day: date, rules: ScheduleSettings) -> bool:
-    return Rulebook(rules).is_working_day(day)
 
 
 @dataclass(frozen=True)

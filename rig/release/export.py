@@ -136,9 +136,9 @@ def _citable(options: Options, earlier: list[Contents]) -> Options:
     """Title, authors, licence and the trays' format carry over from the version before."""
     before = earlier[-1].manifest.options if earlier else Options()
     values = {name: getattr(options, name) or getattr(before, name) for name in CITATION_FIELDS}
-    if missing := [f"--{name.removesuffix('s')}" for name, value in values.items() if not value]:
+    if missing := [name for name, value in values.items() if not value]:
         raise BadInput(
-            f"A version needs a title, authors and a licence. Add {' and '.join(missing)}."
+            f"A version needs a title, authors and a licence. Add the {' and '.join(missing)}."
         )
     if "png" not in options.model_fields_set:  # or every tray photo would change its name
         values["png"] = before.png

@@ -120,10 +120,7 @@ def freeze(study: Study, author: Author, contents: Contents, checksums: Checksum
 def check_none_forgotten(study: Study) -> None:
     """Every export takes its numbers and folds from the versions before it."""
     if forgotten := forgotten_versions(study):
-        raise RigError(
-            f"Version {forgotten[0]} is frozen, but rig.db lacks it. "
-            "Verify and repair (`rig verify --repair`)."
-        )
+        raise RigError(f"Version {forgotten[0]} is frozen, but rig.db lacks it. Verify and repair.")
 
 
 def _keep(study: Study, file: Path) -> ReleaseFile:
@@ -143,7 +140,5 @@ def _contents(study: Study, db: Session, row: Release) -> Contents:
 def _checked(study: Study, db: Session, path: str) -> Path:
     file = study.root / path
     if not file.is_file() or sha256_of(file) != db.get_one(ReleaseFile, path).sha256:
-        raise RigError(
-            f"{path}, of a frozen version, is missing or changed. Run `rig verify --repair`."
-        )
+        raise RigError(f"{path}, of a frozen version, is missing or changed. Verify and repair.")
     return file

@@ -21,7 +21,7 @@ from rig.release.state import StudyState
 from rig.study.agenda import series_of
 from rig.study.folder import Study
 
-ROUTINE_ACTIONS = frozenset({"note", "mark", "plan"})  # the tables hold their outcome
+ROUTINE_ACTIONS = frozenset({"note", "mark", "plan", "import"})  # the tables hold their outcome
 
 
 def gather(
@@ -92,7 +92,7 @@ def _box_rows(state: StudyState, options: Options) -> Iterator[BoxRow]:
     days = {box.box: [photo.session for photo in box.photos] for box in state.snapshot.boxes}
     images = Counter(photo.box for photo in state.photos)
     for number, box in state.boxes.items():
-        series = series_of(box, state.settings.schedule, days.get(number, ()))
+        series = series_of(box, state.snapshot.rulebook, days.get(number, ()))
         missed = filter(options.covers, series.missed_days(last_day + timedelta(1)))
         yield BoxRow(
             box=number,

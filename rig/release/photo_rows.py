@@ -65,7 +65,7 @@ class PhotoRows:
             for failure in box.failures:
                 raise RigError(
                     f"No plants could be looked for in photo {failure.capture}. "
-                    f"{failure.problem.message} Or export with --parts fullimages."
+                    f"{failure.problem.message} Or export the tray photos alone."
                 )
             if box.photos:
                 yield from self._with_crops(box.photos)

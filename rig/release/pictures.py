@@ -54,7 +54,7 @@ def _read_checked(root: Path, photo: Photo) -> bytes:
     if hashlib.sha256(data).hexdigest() != photo.image.sha256:
         raise RigError(
             f"The original of photo {photo.image.image_id} ({photo.source}) is missing or changed. "
-            "Run `rig verify --repair`."
+            "Verify and repair."
         )
     return data
 

@@ -63,8 +63,7 @@ def read_state(study: Study, db: Session, options: Options, *, freezing: bool) -
                     "These would be missing from the release:",
                     *(f"  {line}" for line in omitted[:MOST_UNSETTLED_SHOWN]),
                     *[f"  and {more} more."] * (more > 0),
-                    "Settle them in Review, or with `rig file`, `accept`, `confirm` or `exclude`. "
-                    "To leave them out knowingly, add --omit-unsettled.",
+                    "Settle them in Review, or choose to leave them out.",
                 ]
             )
         )

@@ -31,7 +31,7 @@ def verify_release(
 ) -> Verification:
     """With its study, a release whose SHA256SUMS was rewritten to match is caught too."""
     if not is_release(folder):
-        raise BadInput(f"{folder} has no {CHECKSUM_FILE}. Name a folder that `rig export` wrote.")
+        raise BadInput(f"{folder} has no {CHECKSUM_FILE}. Name a folder that an export wrote.")
     listed = read_checksums(folder)
     names = sorted(_files_in(folder))
     batches = (names[start : start + BATCH] for start in range(0, len(names), BATCH))

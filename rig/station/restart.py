@@ -3,6 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
+from rig.base.dates import name_day
 from rig.base.durable import write_durably
 from rig.base.text import count
 from rig.protocol.problems import Problem, warns
@@ -45,5 +46,6 @@ def _where_to_go_on(study: Study) -> str:
     if last := last_live_capture(study):
         subject = "photo saved has no box" if last.box is None else f"box saved was {last.box}"
         local = last.taken_at.astimezone(study.settings.study.zone)
-        saved = f"The last {subject} ({last.state}, {local:%-d %b %H:%M})."
+        day = name_day(local.date(), study.today())
+        saved = f"The last {subject} ({last.state}, {day} {local:%H:%M})."
     return f"The station was interrupted. {saved} If a box is in the rig, photograph it again."

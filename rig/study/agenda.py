@@ -12,7 +12,6 @@ from rig.protocol.problems import Problem
 from rig.protocol.rulebook import Rulebook
 from rig.protocol.schedule import plan_sessions
 from rig.protocol.series import Series
-from rig.protocol.settings import ScheduleSettings
 from rig.protocol.state import Stage, State
 from rig.study.folder import Study
 from rig.study.mislabels import relabelling_needed, still_worn
@@ -106,8 +105,7 @@ def read_agenda(study: Study, day: date | None = None) -> Agenda:
     return Agenda(day, statuses, schedule.sessions, warnings, rules, to_relabel)
 
 
-def series_of(box: Box, rules: Rulebook | ScheduleSettings, photo_days: Iterable[date]) -> Series:
-    rules = rules if isinstance(rules, Rulebook) else Rulebook(rules)
+def series_of(box: Box, rules: Rulebook, photo_days: Iterable[date]) -> Series:
     steps = (box.sown_on, box.emerged_on, box.started_on, box.ended_on)
     return Series(rules, *steps, box.ending, tuple(photo_days))
 

@@ -8,13 +8,13 @@ from itertools import product
 
 from sqlmodel import Session, col, func, select
 
-from rig.base.dates import PLAUSIBLE_YEARS
 from rig.base.errors import BadInput
 from rig.protocol.state import GOOD_STATES, State
 from rig.study.captures import CaptureView, views
 from rig.study.corrections.history import Author, Correction, Entry, correcting
 from rig.study.folder import Study
 from rig.study.models import Calibration, Capture
+from rig.study.typed_days import Ahead, check_day, study_days
 
 RIM_TOLERANCE = 0.025  # the rim is 1 % nearer than the soil, and boxes vary
 
@@ -106,13 +106,13 @@ def _camera_moved(capture: CaptureView, calibration: Calibration) -> bool:
 def add_calibration(study: Study, author: Author, calibration: Calibration) -> Entry:
     """A photo of the target that is in the study is excluded, since it shows no plants."""
     first, last = calibration.first_day, calibration.last_day
-    for day in (first, last or first):
-        if day.year not in PLAUSIBLE_YEARS:
-            raise BadInput(f"{day} is not a plausible date. Check the year.")
     if last and last < first:
         raise BadInput(f"The calibration would run from {first} back to {last}. Check both dates.")
     with correcting(study, author, "calibrate") as correction:
-        db = correction.db
+        db, today = correction.db, study.today()
+        near = {*study_days(db, today), calibration.taken_on}
+        for day in (first, last or first):
+            check_day(day, today, near, Ahead.USUAL)
         if last is None:
             # An old photo says nothing of the days since the rig was measured again.
             later = select(func.min(Calibration.first_day)).where(

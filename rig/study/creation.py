@@ -14,16 +14,15 @@ from rig.protocol.settings_file import SETTINGS_FILE, load_settings
 from rig.protocol.settings_writer import render_settings
 from rig.study.database import DATABASE_FILE, connect, database_files, transaction
 from rig.study.folder import PHOTO_FOLDER, Study
-from rig.study.identity_file import IDENTITY_FILE, read_identity, read_kept_plan, write_identity
+from rig.study.identity_file import read_identity, read_kept_plan, write_identity
 from rig.study.migrations import SNAPSHOT_FOLDER, upgrade
 from rig.study.models import Box, Identity
 from rig.study.originals import arrival_of
+from rig.study.past_rules import remember_rules
 from rig.study.plan import planned_rows
 from rig.study.safety.backup_status import home_of
 from rig.study.safety.frozen_versions import recorded_versions
 from rig.study.storage_faults import refuse_network_disk
-
-__all__ = ["IDENTITY_FILE", "create_study", "read_identity", "write_database", "write_identity"]
 
 PLAN_NOT_KEPT = "No plan is kept beside these photos, so nothing says which species each box holds."
 
@@ -62,7 +61,10 @@ def create_study(
     except OSError as error:
         raise BadInput(f"Cannot make {root}: {error.strerror}. Choose another folder.") from error
     home_of(root.resolve())  # from now on, a copy can tell that it is one
-    return Study(root, clock)
+    study = Study(root, clock)
+    with study.write() as db:
+        remember_rules(db, study)
+    return study
 
 
 def write_database(database: Path, identity: Identity, boxes: Sequence[Box]) -> None:

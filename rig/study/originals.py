@@ -61,7 +61,7 @@ def keep(path: Path, data: bytes) -> None:
         if not path.exists():
             write_durably(path, data)
         elif path.read_bytes() != data:
-            message = f"{path} is there already, with other content. Run `rig verify`."
+            message = f"{path} is there already, with other content. Verify the study."
             raise Fault(stops("name_taken", message))
         else:
             sync(path.parent)  # an earlier try may have ended just after the rename

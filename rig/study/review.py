@@ -9,7 +9,6 @@ from sqlalchemy import ColumnElement
 from sqlalchemy.orm import aliased
 from sqlmodel import Session, and_, col, func, select
 
-from rig.protocol.filing import FiledBy
 from rig.protocol.state import State
 from rig.study.agenda import read_agenda
 from rig.study.captures import CaptureView, list_captures, view_captures, views
@@ -31,11 +30,6 @@ class ReviewItem:
     doubt: Doubt
     capture: CaptureView
     missing_boxes: tuple[int, ...] = ()  # that it may show, likeliest first; see `with_suggestions`
-
-    @property
-    def clashes_by_hand(self) -> bool:
-        """A person filed it under a box that has another good photo that day."""
-        return self.doubt is Doubt.RETAKE and self.capture.filed_by is FiledBy.PERSON
 
 
 def review_queue(study: Study) -> list[ReviewItem]:

@@ -13,6 +13,7 @@ from rig.study.agenda import read_agenda
 from rig.study.corrections.history import MAX_NAME_LENGTH, user_text
 from rig.study.folder import Study
 from rig.study.models import Capture, DaySession
+from rig.study.past_rules import remember_rules
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ def session_for(db: Session, study: Study, moment: datetime) -> DaySession:
 
 def join_session(db: Session, study: Study, moment: datetime) -> DaySession:
     """The session of that moment, opened or reopened."""
+    remember_rules(db, study)
     session = session_for(db, study, moment)
     touched = study.clock.now() if session.day == study.today() else moment
     session.opened_at = min(session.opened_at, moment)

@@ -26,7 +26,7 @@ DISK_READ_ONLY = stops(
     "disk_read_only",
     "The study's folder cannot be written to. Check its permissions, or restart the computer.",
 )
-DISK_ERROR = stops("disk_error", "The disk does not answer. Check its cable, and run `rig verify`.")
+DISK_ERROR = stops("disk_error", "The disk does not answer. Check its cable, and verify the study.")
 DATABASE_LOCKED = stops(
     "database_locked", "Another program has locked rig.db. Close it, such as a database browser."
 )
@@ -35,7 +35,7 @@ DATABASE_MISSING = stops(
     "rig.db is missing. Run `rig restore-database`, which brings it back. The photos are safe.",
 )
 DATABASE_REPLACED = stops(
-    "database_replaced", "rig.db was replaced while it was in use. Try again, and run `rig verify`."
+    "database_replaced", "rig.db was replaced while it was in use. Try again, and verify the study."
 )
 DATABASE_DAMAGED = stops(
     "database_damaged",

@@ -28,7 +28,7 @@ LEAST_SEEN = 0.95
 _WORK_PX_PER_MM = 5
 
 _NO_TARGET = rejects(
-    "no_target", "There is no scale target in the photo. Print one with `rig target OUT.pdf`."
+    "no_target", "There is no scale target in the photo. Print the target, and lay it in."
 )
 _BLURRED = rejects(
     "target_blurred", "The photo is blurred. Let go of the rig, check the focus, and retake."

@@ -30,10 +30,18 @@ class JobState(StrEnum):
 
 
 @dataclass(frozen=True)
+class FileOutcome:
+    name: str
+    outcome: str
+    photo: int | None
+
+
+@dataclass(frozen=True)
 class Report:
     summary: str
     lines: tuple[str, ...] = ()
     attention: bool = False
+    files: tuple[FileOutcome, ...] = ()  # of an import
 
 
 @dataclass(frozen=True)
@@ -44,6 +52,7 @@ class Job:
     done: int = 0
     total: int = 0  # 0 until it is known
     lines: tuple[str, ...] = ()
+    files: tuple[FileOutcome, ...] = ()
 
 
 class Jobs:
@@ -117,7 +126,9 @@ class Jobs:
         else:
             state = JobState.ATTENTION if report.attention else JobState.DONE
             lines = tuple(map(showable, report.lines))
-            self._update(kind, state=state, summary=showable(report.summary), lines=lines)
+            self._update(
+                kind, state=state, summary=showable(report.summary), lines=lines, files=report.files
+            )
         if troubled and (job := self.latest[kind]).state is not JobState.RUNNING:
             with suppress(RigError, OSError):
                 self._subjects[kind] = (job, troubled, troubled())

@@ -15,7 +15,7 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tests.benchmarks.cards import FULL, make_cards
+from tests.benchmarks.cards import FULL, give_label_code, make_cards
 from tests.benchmarks.station import percentile_95, timed_ms, write_and_sync
 from tests.benchmarks.verdict import floor
 from tests.kit import RIG, ready_station, rig, wait_for
@@ -84,7 +84,8 @@ def main():
         scratch = Path(name)
         folder, study = Path(sys.argv[1] if sys.argv[1:] else name) / FULL.name, scratch / "study"
         make_cards(folder, FULL)
-        rig("init", study, "--practice", "--plan", folder / "plan.csv")
+        give_label_code(study)
+        rig("init", study, "--practice", "--plan", folder / "plan.csv", "--anyway")
         subprocess.run([*RIG, "-C", study, "import", folder / "cards"], capture_output=True)
         os.sync()
         budget = budget_ms(folder / "cards", scratch)

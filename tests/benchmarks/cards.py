@@ -1,5 +1,6 @@
 """The paper's study as card folders: 56 boxes, two species that never come up, about 450 photos."""
 
+import uuid
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
@@ -14,7 +15,7 @@ from rig.protocol.settings import Settings
 from rig.protocol.settings_file import changed_settings
 from rig.simulator.frame import photograph
 from rig.simulator.scene import Scene, Shot, Tray
-from rig.study.creation import write_identity
+from rig.study.identity_file import IDENTITY_FILE
 from rig.study.models import Identity
 
 CODE, SEED, SOWN = "4711", 2027, date(2026, 9, 1)
@@ -68,10 +69,16 @@ def make_cards(folder: Path, size: Size):
     shots.sort(key=lambda shot: shot[1].tray.number)  # the simulator caches a box's stones
     with ProcessPoolExecutor() as pool:
         list(pool.map(partial(_shoot, size.settings), shots, chunksize=10))
-    made = datetime(2026, 9, 1, tzinfo=UTC)
-    write_identity(folder / "cards", Identity(uid="0", code=CODE, practice=True, created_at=made))
     lines = (f"{box},{name},{SOWN},{emerged.get(box, '')}\n" for box, name in species.items())
     (folder / "plan.csv").write_text("box,species,sown,emerged\n" + "".join(lines))
+
+
+def give_label_code(study: Path):
+    """Before `rig init`, which keeps the identity that it finds among the photos."""
+    made = datetime(2026, 9, 1, tzinfo=UTC)
+    identity = Identity(uid=uuid.uuid4().hex, code=CODE, practice=True, created_at=made)
+    (study / "photos").mkdir(parents=True)
+    (study / "photos" / IDENTITY_FILE).write_text(identity.model_dump_json())
 
 
 def _shoot(settings, shot):

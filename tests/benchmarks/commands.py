@@ -16,7 +16,7 @@ from tempfile import TemporaryDirectory
 from rig.protocol.state import State
 from rig.study.captures import list_captures
 from rig.study.folder import Study
-from tests.benchmarks.cards import FULL, make_cards
+from tests.benchmarks.cards import FULL, give_label_code, make_cards
 from tests.kit import RIG, rig
 
 STARTS, ROUNDS = 15, 3
@@ -53,6 +53,7 @@ def import_on_cores(study, cards):
     taken = []
     for count in (1, 2):
         shutil.rmtree(study, ignore_errors=True)
+        give_label_code(study)
         rig("init", study, "--practice")
         cores = sorted(os.sched_getaffinity(0))[:count]
         taken.append(seconds(*RIG, "-C", study, "import", cards, cores=cores))

@@ -12,6 +12,7 @@ import typer
 
 from rig.cli.main import app_for
 from rig.protocol.settings_writer import change_settings_file
+from tests.benchmarks.cards import give_label_code
 from tests.kit import RIG, ready_station
 
 CITED = ("--title", "Benchmark", "--author", "Nobody", "--licence", "CC0")
@@ -33,7 +34,7 @@ class Commands:
     def __call__(self, line, *more, name=None):
         """Notes the seconds, and the peak memory of the largest process."""
         words = [*line.split(), *map(str, more)]
-        study = "study" if (self.work / "study").exists() else "."
+        study = "study" if (self.work / "study/rig.db").exists() else "."
         os.sync()  # or it would wait for what the one before it wrote
         done = subprocess.run(
             [sys.executable, "-c", STOPWATCH, *RIG, "-C", study, *words, "--json"],
@@ -55,7 +56,8 @@ class Commands:
 
 def time_commands(work, size, note):
     rig, boxes = Commands(work, note), f"1-{56 * size.times}"
-    rig("init study --practice --plan ../plan.csv --timezone UTC")
+    give_label_code(work / "study")
+    rig("init study --practice --plan ../plan.csv --timezone UTC --anyway")
     change_settings_file(work / "study/rig.toml", {"optics": size.frame})
     captures = rig("import ../cards")
     print(f"{size.name}: {len(captures)} photos")
@@ -76,7 +78,12 @@ def time_commands(work, size, note):
 def _look(rig):
     for line in (
         *("status", "boxes", "due", "captures", "review", "optics", "days-off", "calendar a.ics"),
-        *("labels labels.pdf", "target target.pdf", "plan ../plan.csv", "doctor --camera sim"),
+        *(
+            "labels labels.pdf",
+            "target target.pdf",
+            "plan ../plan.csv --anyway",
+            "doctor --camera sim",
+        ),
         *("operator Nobody", "close --why Benchmark", "sessions"),
     ):
         rig(line)
@@ -94,6 +101,7 @@ def _correct(rig, boxes, photos):
     ):
         rig(line)
         rig("undo", name="undo, of redating every photo" if "redate" in line else None)
+    rig("relabelled 21")
     for command in ("exclude", "restore", "confirm"):
         rig(f"{command} {photos} --why Benchmark", name=f"{command}, of every photo")
     for line in ("accept 1 --why Benchmark", "note Benchmark --box 1", "notes", "history"):

@@ -130,6 +130,7 @@ def _correct(routes, work, boxes, photos):
         "mark": {"boxes": boxes, "step": "lost"},
         "species": {"boxes": boxes, "species": "Oat"},
         "exchange": {"box": 21, "other_box": 37},
+        "relabelled": {"boxes": [21]},
         "refile": {"box": 21, "other_box": 37, "both_ways": True},
         "file": {"photos": [photo], "box": 29},
         "redate": {"photos": [photo], "taken_at": "2026-10-30"},

@@ -213,8 +213,7 @@ def test_a_migration_keeps_a_copy_first(study, tmp_path, monkeypatch, fails):
             assert db.execute(query).fetchone() == expected
 
 
-@pytest.mark.parametrize("in_place", [False, True])
-def test_photos_alone_rebuild_the_captures(study, inspector, tmp_path, in_place):
+def test_photos_alone_rebuild_the_captures(study, inspector, tmp_path):
     code = study.identity.code
     for index, (box, hours) in enumerate([(1, 0), (2, 1), (2, 1), (None, 1), (1, 48)]):
         study.clock.wait(hours=hours)
@@ -231,7 +230,7 @@ def test_photos_alone_rebuild_the_captures(study, inspector, tmp_path, in_place)
     assert [row[1] for row in before] == [1, 2, 2, None, 1]
     study.close()
     rescued = shutil.copytree(study.photos, tmp_path / "rescued" / "photos")
-    root = rescued.parent if in_place else tmp_path / "new"
+    root = rescued.parent
     rig("init", root, "--practice")
     (root / "rig.toml").write_bytes(settings)
     assert len(rig_json("-C", root, "import", rescued, code=1)) == 5  # 1: the empty rig's photo

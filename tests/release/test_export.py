@@ -133,7 +133,7 @@ def test_a_species_name_stays_text(grown, out, name):
 def test_unsettled_photos_stop_the_export_until_settled_or_omitted(grown, out, tmp_path):
     unfiled, rejected = add_capture(grown), add_capture(grown, 22, blur_mm=1)
     with pytest.raises(
-        Unsettled, match=r"(?s)Photo 9 .*unfiled.*Box 22 .*rejected.*--omit-unsettled"
+        Unsettled, match=r"(?s)Photo 9 .*unfiled.*Box 22 .*rejected.*leave them out"
     ):
         export_study(grown, out, TRAYS)
     export_study(grown, out, Options.given(parts=["fullimages"], omit_unsettled=True))

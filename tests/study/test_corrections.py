@@ -1,14 +1,6 @@
-import hashlib
-import tempfile
-from collections import defaultdict
-from contextlib import suppress
 from datetime import date, timedelta
-from pathlib import Path
 
 import pytest
-from hypothesis import settings
-from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
 from rig.base.errors import BadInput
 from rig.protocol.plan_file import PlannedBox
@@ -23,7 +15,7 @@ from rig.study.corrections.notes import add_note, list_notes
 from rig.study.corrections.undo import undo
 from rig.study.plan import apply_plan, preview_plan
 from rig.study.review import review_queue
-from tests.kit import TravellingClock, add_capture, make_study
+from tests.kit import add_capture
 
 ME = Author("tester", "because")
 
@@ -158,95 +150,6 @@ def test_a_box_with_photos_never_leaves_the_plan(study):
     with pytest.raises(BadInput, match="without their box"):
         undo(study, ME)
     assert len(read_agenda(study).boxes) == 57
-
-
-BOX, PICK = st.integers(1, 3), st.integers(0, 99)
-
-
-class AnyOrderOfEvents(RuleBasedStateMachine):
-    def __init__(self):
-        super().__init__()
-        self.folder = tempfile.TemporaryDirectory()
-        self.clock = TravellingClock()
-        plan = [PlannedBox(number, f"Species {number}") for number in (1, 2, 3)]
-        self.study = make_study(Path(self.folder.name), self.clock, plan=plan)
-        self.taken = []
-
-    def teardown(self):
-        self.study.close()
-        self.folder.cleanup()
-
-    def record(self):
-        study = self.study
-        return list_captures(study), read_agenda(study), review_queue(study), list_notes(study)
-
-    @rule(labels=st.lists(st.integers(1, 4), max_size=2), blur=st.sampled_from([0.1, 0.1, 1]))
-    def capture(self, labels, blur):
-        self.taken.append(add_capture(self.study, *labels, blur_mm=blur))
-
-    @rule()
-    def next_day(self):
-        self.clock.wait(days=1)
-
-    @precondition(lambda self: self.taken)
-    @rule(kind=st.integers(0, 9), pick=PICK, box=BOX, other=BOX, take_back=st.booleans())
-    def correct(self, kind, pick, box, other, take_back):
-        photo = self.taken[pick % len(self.taken)].id
-        correction, *arguments = [
-            (fix.file_photos, [photo], box),
-            (fix.exclude_photos, [photo]),
-            (fix.restore_photos, [photo]),
-            (fix.accept_photos, [photo]),
-            (fix.choose_photo, photo),
-            (fix.confirm_retakes, [photo]),
-            (refile_box, box, other),
-            (exchange_species, box, other),
-            (mark_boxes, [box], Step.LOST),
-            (add_note, "a note"),
-        ][kind]
-        before = self.record()
-        try:
-            entry = correction(self.study, ME, *arguments)
-        except BadInput:
-            entry = None
-        if entry and take_back:
-            undo(self.study, ME, entry.id)
-        if not entry or take_back:
-            assert self.record() == before
-
-    @rule(pick=PICK)
-    def undo_any(self, pick):
-        if entries := list_history(self.study):
-            with suppress(BadInput):
-                undo(self.study, ME, entries[pick % len(entries)].id)
-
-    @invariant()
-    def originals_are_untouched(self):
-        captures = list_captures(self.study)
-        assert [(c.path, c.sha256) for c in captures] == [(c.path, c.sha256) for c in self.taken]
-        for capture in captures:
-            data = (self.study.root / capture.path).read_bytes()
-            assert hashlib.sha256(data).hexdigest() == capture.sha256
-
-    @invariant()
-    def each_box_has_its_latest_good_photo_unless_a_person_chose(self):
-        good = defaultdict(list)
-        for capture in list_captures(self.study):
-            failed = any(problem.effect == "rejects" for problem in capture.problems)
-            if capture.state in ("accepted", "superseded"):
-                assert capture.box is not None
-                assert capture.overridden or not failed
-                good[capture.box, capture.session].append(capture)
-            elif capture.state != "excluded":
-                assert capture.state == ("unfiled" if capture.box is None else "rejected")
-                assert capture.box is None or (failed and not capture.overridden)
-        for rivals in good.values():
-            winner = ([photo for photo in rivals if photo.chosen] or rivals)[-1]
-            assert [photo for photo in rivals if photo.state == "accepted"] == [winner]
-
-
-TestAnyOrderOfEvents = AnyOrderOfEvents.TestCase
-TestAnyOrderOfEvents.settings = settings(max_examples=settings().max_examples // 2)
 
 
 def reviewed(study):

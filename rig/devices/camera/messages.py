@@ -57,5 +57,5 @@ def left_on_card(photos: int) -> Problem:
     return warns(
         "photos_on_card",
         f"The camera's card holds {count(photos, 'new photo')} that the station "
-        "has not taken in. Use a card reader and `rig import`.",
+        "has not taken in. Import the card with a card reader.",
     )

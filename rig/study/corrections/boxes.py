@@ -18,7 +18,7 @@ from rig.study.corrections.history import Author, Entry, correcting
 from rig.study.folder import Study
 from rig.study.lookup import get_box
 from rig.study.models import Capture
-from rig.study.past_rules import read_rulebook, remember_rules
+from rig.study.past_rules import read_rulebook
 from rig.study.plan import SPECIES_FIELDS, all_boxes, known_species
 from rig.study.typed_days import check_day
 
@@ -67,7 +67,6 @@ def mark_boxes(
         if earlier:
             outcome = "Replaced" if replace else "Left alone, as already recorded"
             correction.summary += f" {outcome}: {records}."
-        remember_rules(db, study)
     return correction.entry
 
 

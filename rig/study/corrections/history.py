@@ -16,6 +16,7 @@ from rig.study.box_dates import check_dates
 from rig.study.folder import Study
 from rig.study.mislabels import all_mislabels
 from rig.study.models import Box, Calibration, Capture, HistoryEntry, Mislabel
+from rig.study.past_rules import remember_rules
 from rig.study.settle import Place, follow_labels, photos_of, place_of, settle, slots_around
 
 MAX_TEXT_LENGTH = 2000
@@ -150,6 +151,7 @@ def correcting(study: Study, author: Author, action: str) -> Iterator[Correction
         yield correction
         if correction.changes:
             correction.finish()
+            remember_rules(db, study)
             entry = record_event(
                 db, study, author, action, correction.summary, correction.changes, correction.undoes
             )

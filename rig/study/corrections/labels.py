@@ -15,6 +15,7 @@ from rig.study.folder import Study
 from rig.study.lookup import get_box
 from rig.study.mislabels import relabelling_needed, still_worn
 from rig.study.models import Box, Capture, Mislabel, Note
+from rig.study.typed_days import Ahead, check_day, study_days
 
 # Each step's day, with what is recorded along with it.
 STEPS = (("sown_on",), ("emerged_on",), ("started_on",), ("ended_on", "ending"))
@@ -37,16 +38,23 @@ def refile_box(
     if box == to_box:
         raise BadInput(f"Both boxes are {box}. Name the box that the photos really show.")
     mislabel = Mislabel(
-        box=box, true_box=to_box, both_ways=both_ways, first_day=first_day, last_day=last_day
+        said_at=study.clock.now(),
+        box=box,
+        true_box=to_box,
+        both_ways=both_ways,
+        first_day=first_day,
+        last_day=last_day,
     )
     with correcting(study, author, "refile") as correction:
         db = correction.db
+        for day in filter(None, (first_day, last_day)):
+            check_day(day, study.today(), study_days(db, study.today()), Ahead.USUAL)
         boxes = {number: get_box(db, number) for number in (box, to_box)}
         filed = db.exec(select(Capture).where(col(Capture.box).in_(mislabel.moves)))
         moving = [capture for capture in filed if mislabel.covers(capture.session)]
         if not moving:
             raise BadInput(f"Box {box} has no photos between those dates. Check the dates.")
-        mislabel.said_at = max(study.clock.now(), *(capture.taken_at for capture in moving))
+        mislabel.said_at = max(mislabel.said_at, *(capture.taken_at for capture in moving))
         correction.add(mislabel)
         for capture in moving:
             by_hand = capture.filed_by is FiledBy.PERSON

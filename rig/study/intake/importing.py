@@ -21,9 +21,9 @@ from rig.protocol.verdict import SCALE_TARGET, Sight, judge
 from rig.study.captures import CaptureView
 from rig.study.corrections.history import Author
 from rig.study.corrections.imports import record_import, withdrawn_photos
-from rig.study.creation import IDENTITY_FILE, read_identity
 from rig.study.dating import before_sowing, check_plausible
 from rig.study.folder import EXPORT_FOLDER, Study
+from rig.study.identity_file import IDENTITY_FILE, read_identity
 from rig.study.intake.candidates import Candidate, GivenTime, examine, keep_spacing, undated
 from rig.study.intake.inspector import DECODER_CRASHED, Inspector
 from rig.study.intake.record import record, roster_at

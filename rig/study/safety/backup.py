@@ -60,7 +60,7 @@ class Backup:
     @property
     def warnings(self) -> tuple[str, ...]:
         renewed = "had gone bad, and was renewed. Check the backup's disk."
-        damaged = "is missing or damaged in the study. Run `rig verify --repair`."
+        damaged = "is missing or damaged in the study. Verify and repair."
         same_disk = "The backup is on the study's own disk, so one failure could take both."
         return (
             *(f"The copy of {path} {renewed}" for path in self.renewed),
@@ -102,7 +102,7 @@ def back_up(
         raise BadInput(
             "This folder is itself a backup. Name a folder, to make a copy of it."
             if is_backup(study.root)
-            else "No backup destination is set. Name one: `rig backup DEST --remember`."
+            else "No backup destination is set. Choose a backup folder."
         )
     return _run(study, destination, progress, read_all=True, new=new)
 

@@ -43,10 +43,7 @@ def check_destination(
     if real.is_dir() and not all(NOT_CONTENT.fullmatch(entry.name) for entry in real.iterdir()):
         _check_owner(root, uid, real)
     elif not new and (cause := _why_unmounted(real, used_before)):
-        message = (
-            f"{cause} Plug in and mount the backup disk. "
-            "Or choose to start anew there (`rig backup DEST --new`)."
-        )
+        message = f"{cause} Plug in and mount the backup disk. Or choose to start anew there."
         raise Fault(stops("backup_unmounted", message))
 
 
@@ -90,7 +87,7 @@ def _check_owner(root: Path, uid: str | None, destination: Path) -> None:
     if is_backup(root) and not is_backup(destination):
         raise BadInput(
             f"{destination} is the working study, and this is its backup. "
-            "To mend the study, run `rig verify --repair` there."
+            "To mend the study, verify and repair it there."
         )
     if (destination / HOME_FILE).exists() and not is_backup(destination):
         raise BadInput(

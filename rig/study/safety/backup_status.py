@@ -152,7 +152,7 @@ def _status(study: Study) -> BackupStatus:
     automatic = automatic_destination(study)
     destination = automatic or last_used_destination(study.root)
     if destination is None:
-        summary = "none; set one up with `rig backup DEST --remember`"
+        summary = "none; choose a backup folder"
         return BackupStatus(None, False, None, None, True, False, None, summary, [])
     record = record_of(study, destination)
     behind = record.mark != current_mark(study) or settings_changed(study, record)
@@ -193,8 +193,7 @@ def backup_flawed(flaw: str) -> Problem:
 
 def flaws_found(flaws: list[str]) -> Problem:
     message = (
-        f"The last verification found {count(len(flaws), 'flaw')} in the study. "
-        "Verify and repair (`rig verify --repair`)."
+        f"The last verification found {count(len(flaws), 'flaw')} in the study. Verify and repair."
     )
     return warns("flaws_found", message)
 
@@ -210,7 +209,7 @@ def is_copy(original: Path) -> Problem:
 def originals_damaged(paths: list[str]) -> Problem:
     message = (
         f"The backup found {count(len(paths), 'photo file')} missing or damaged in the study. "
-        "Run `rig verify --repair`."
+        "Verify and repair."
     )
     return warns("originals_damaged", message)
 

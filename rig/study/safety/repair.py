@@ -84,7 +84,7 @@ def _mend(study: Study, backup: Path | None, flaws: list[Flaw]) -> None:
 
 def _beyond(backup: Path | None, flaw: Flaw) -> Flaw:
     cause = f"{backup} has no good copy." if backup else "No backup is known."
-    remedy = f"{cause} Name another with --from, or import the photo from the camera's card."
+    remedy = f"{cause} Repair from another backup, or import the photo from the camera's card."
     return replace(flaw, message=flaw.message.replace(RESTORE, remedy))
 
 

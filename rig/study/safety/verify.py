@@ -37,8 +37,8 @@ from rig.study.safety.soundness import sound_image
 from rig.study.storage_faults import DATABASE_DAMAGED
 
 DESKTOP_LITTER = frozenset({".ds_store", ".directory", "thumbs.db", "desktop.ini"})
-REPAIR = "Verify and repair (`rig verify --repair`)."
-RESTORE = "Repair takes it from the backup (`rig verify --repair`)."
+REPAIR = "Verify and repair."
+RESTORE = "Repair takes it from the backup."
 BROKEN_RULE = (
     "SELECT box, session, count(*) FROM capture WHERE state = 'accepted' "
     "GROUP BY box, session HAVING count(*) > 1 OR box IS NULL"
@@ -123,7 +123,7 @@ def _backup_flaws(study: Study, progress: Progress) -> Iterator[Flaw]:
 
 def _what_backup_lacks(study: Study, backup: Path, progress: Progress) -> str:
     """Against its own database: to be behind the study is no flaw."""
-    again = "Back up now (`rig backup`)."
+    again = "Back up now."
     if not any(backup.glob("*")):
         return "The backup is not there. Plug in its disk, or set another destination."
     try:

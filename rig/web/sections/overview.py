@@ -5,7 +5,6 @@ from datetime import date, timedelta
 
 from fastapi import APIRouter, Response
 
-from rig.protocol.series import is_working_day
 from rig.study.agenda import Agenda, BoxStatus, read_agenda
 from rig.web.dependencies import TheRig
 from rig.web.paging import paged
@@ -26,7 +25,7 @@ class Row:
 
 @router.get("/overview")
 def overview_page(render: Render, rig: TheRig, span: int | None = None, page: int = 1) -> Response:
-    agenda, rules = rig.read(read_agenda), rig.study.settings.schedule
+    agenda = rig.read(read_agenda)
     boxes = paged(list(agenda.boxes.values()), page, BOXES_PER_PAGE)
     rows = [Row(box, _marks(box, agenda)) for box in boxes.rows]
     marked = [day for row in rows for day in row.marks if day] or [agenda.day]
@@ -41,7 +40,7 @@ def overview_page(render: Render, rig: TheRig, span: int | None = None, page: in
         boxes=boxes,
         rows=rows,
         days=days,
-        days_off={day for day in days if not is_working_day(day, rules)},
+        days_off={day for day in days if not agenda.rulebook.is_working_day(day)},
         span=span,
         earliest=earliest,
         latest=latest,

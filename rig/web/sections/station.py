@@ -8,7 +8,6 @@ from pydantic import Field
 from pydantic_core import to_jsonable_python
 
 from rig.protocol.problems import Fault
-from rig.protocol.state import State
 from rig.simulator.faults import BodyFault
 from rig.station.loop import Station
 from rig.station.panel import StationView
@@ -53,11 +52,6 @@ def last_photos(study: Study) -> LastPhotos | None:
     if (capture := last_live_capture(study)) is None:
         return None
     replaced = view_capture(study, capture.replaces_id) if capture.replaces_id else None
-    if replaced and (
-        (replaced.box, replaced.session) != (capture.box, capture.session)
-        or replaced.state is State.EXCLUDED
-    ):
-        replaced = None
     return LastPhotos(capture, previous_photo(study, capture), replaced)
 
 

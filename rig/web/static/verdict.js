@@ -45,6 +45,9 @@ function describePhoto(capture) {
   const { problems } = capture;
   const box = { label: "Box", numeral: capture.box ?? "?", species: capture.species };
   const having = (...effects) => messages(problems.filter(({ effect }) => effects.includes(effect)));
+  if (capture.state === "rejected" && problems.some(({ code }) => code === "scale_target")) {
+    return { look: "ready", symbol: "eye", headline: "Scale target", advice: messages(problems) };
+  }
   if (capture.questioned) {
     const advice = ["This box has another photo today. Compare the two, and answer below."];
     const warnings = messages(problems.filter(({ code, effect }) => effect !== "unfiles" && code !== ASKED));
