@@ -101,7 +101,7 @@ def serving():
 def _use(address):
     global server
     server = SimpleNamespace(address=address, environment=_what_matters(os.environ))
-    child.subprocess = SimpleNamespace(**vars(subprocess) | {"Popen": _start_child})
+    child.subprocess = SimpleNamespace(**vars(subprocess) | {"Popen": start_child})
 
 
 def _what_matters(environment):
@@ -112,7 +112,7 @@ def _serves(environment):
     return server and _what_matters(environment) == server.environment
 
 
-def _start_child(command, **options):
+def start_child(command, **options):
     if not _serves(options["env"]):
         return subprocess.Popen(command, **options)
     theirs, ours = os.pipe()
@@ -146,7 +146,7 @@ def _serve(descriptor):
 def _watch_over(link):
     """Starts the process that is asked for, and reports its id and then its exit code."""
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-    order, streams, *_ = socket.recv_fds(link, 1 << 16, 4)
+    order, streams, *_ = socket.recv_fds(link, 1 << 16, 8)
     if (pid := os.fork()) == 0:
         link.close()
         os._exit(_become(*json.loads(order), streams))

@@ -82,7 +82,9 @@ def settle(db: Session, box: int | None, day: date) -> None:
         rival = doubts.get(capture.id)
         replaced = rival or (_replaced(capture, photos[:index]) if box else None)
         capture.doubted, capture.replaces_id = bool(rival), replaced.id if replaced else None
-        _set_problem(capture, SAME_BOX, _same_box(rival) if rival else None)
+        other = rival or next((p for p in photos if doubts.get(p.id) is capture), None)
+        present = capture.state is not State.EXCLUDED
+        _set_problem(capture, SAME_BOX, _same_box(other) if other and present else None)
 
 
 def _replaced(capture: Capture, earlier: Sequence[Capture]) -> Capture | None:

@@ -149,8 +149,8 @@ def test_an_export_sees_its_snapshot_whatever_happens_next(grown):
 
 
 def test_a_species_name_is_no_formula(grown):
-    set_species(grown, ME, [33], "=1+1")
-    assert b",'=1+1," in b"".join(plants_csv(measured_so_far(grown, [33]).plants))
+    set_species(grown, ME, [33], "=Oat+1")
+    assert b",'=Oat+1," in b"".join(plants_csv(measured_so_far(grown, [33]).plants))
 
 
 @given(st.text(st.sampled_from('=+-@\t\r\n ,;"aå1'), min_size=1))

@@ -1,11 +1,10 @@
 """SIGKILLs at seeded moments inside capture, import, correction, backup and export.
 
-Each victim is forked from this process, which has every import done, and so are its decoder and
-camera driver. A kill counts only if the victim had begun its work and not finished it.
+Each victim is forked from this process, which has every import done. A kill counts only if the
+victim had begun its work and not finished it.
 """
 
 import argparse
-import gc
 import os
 import random
 import select
@@ -18,15 +17,13 @@ import traceback
 from collections import Counter, defaultdict
 from contextlib import closing
 from datetime import datetime, timedelta
-from itertools import pairwise
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
 import cv2
 from sqlmodel import select as query
 
-import rig.devices.camera.session
-import rig.study.intake.decoder  # noqa: F401
 from rig.base import child
 from rig.protocol.state import State
 from rig.release.export import export_study
@@ -45,6 +42,7 @@ from rig.study.models import Capture, HistoryEntry, RawFile
 from rig.study.safety.backup import back_up
 from rig.study.safety.snapshots import snapshot_if_due
 from rig.study.safety.verify import verify
+from tests import warm
 from tests.durability.bench import TINY, bench_on, sha256, tiny_study
 
 JOBS = ("import", "capture", "correction", "backup", "export")
@@ -52,52 +50,18 @@ KILLS_IN_A_STUDY = 50
 GONE_WITHIN_S = 30
 
 
-class ForkedHelper:
-    """Stands in for Popen in `Child`, and runs the same loop there without the imports."""
-
-    report = -1  # every descendant of a victim holds this pipe, so its end shows that all are gone
-
-    def __init__(self, command, *, pass_fds, env, **_):
-        lifeline, self._stdin = os.pipe()
-        self._ended = None
-        self.pid = os.fork()
-        if self.pid:
-            os.close(lifeline)
-            return
-        try:
-            gc.freeze()  # or the parent's objects would close descriptors that are reused here
-            os.dup2(lifeline, 0)
-            kept = sorted({2, *pass_fds, max(self.report, 2), 65536})
-            for low, high in pairwise(kept):
-                os.closerange(low + 1, high)
-            os.environ.update(env)
-            time.tzset()
-            child._serve(child.Connection(pass_fds[0]))
-        finally:
-            os._exit(0)
-
-    def poll(self):
-        if self._ended is None and os.waitpid(self.pid, os.WNOHANG)[0]:
-            self._ended = 0
-        return self._ended
-
-    def kill(self):
-        if self.poll() is None:
-            os.kill(self.pid, signal.SIGKILL)
-
-    def communicate(self):
-        if self._ended is None:
-            os.waitpid(self.pid, 0)
-        os.close(self._stdin)
+def start_holding(descriptor, command, **options):
+    """Every helper of a victim holds its pipe, so the pipe's end shows that all are gone."""
+    return warm.start_child(command, **options | {"pass_fds": [*options["pass_fds"], descriptor]})
 
 
 def run_victim(work, kill_after_s):
     """Returns what it acknowledged, and how long it worked, or None if it was killed first."""
     reading, writing = os.pipe()
-    ending, alive = os.pipe()  # its helpers close this one, so it ends with the victim alone
+    ending, alive = os.pipe()  # its helpers do not get this one, so it ends with the victim alone
     if (pid := os.fork()) == 0:
         try:
-            ForkedHelper.report = writing
+            child.subprocess.Popen = partial(start_holding, writing)
             work(lambda word: os.write(writing, f"{word}\n".encode()))
             os.write(writing, b"done\n")
             os._exit(0)
@@ -287,8 +251,12 @@ def main():
     cv2.setNumThreads(0)  # a pool of threads would not survive a fork
     body = child.Child("tests.durability.bench:Conveyor", env={"PYTHONPATH": sys.path[0]})
     body.start()
-    child.subprocess = SimpleNamespace(Popen=ForkedHelper, PIPE=None, DEVNULL=None)
-    with tempfile.TemporaryDirectory() as folder, closing(body), closing(Inspector()) as inspector:
+    with (
+        warm.serving(),
+        tempfile.TemporaryDirectory() as folder,
+        closing(body),
+        closing(Inspector()) as inspector,
+    ):
         inspector.warm_up()
         for number in range(options.kills):
             if number % KILLS_IN_A_STUDY == 0:

@@ -167,4 +167,4 @@ def test_an_import_that_leaves_a_doubt_needs_attention(command, tmp_path):
     (card := tmp_path / "card").mkdir()
     for minute, box in enumerate((1, 2, 1)):
         (card / f"{minute}.jpg").write_bytes(frame(box, at=datetime(2026, 3, 2, 8, minute)))
-    assert "other boxes between" in command("import", card, code=1)
+    assert "Compare them in Review" in command("import", card, code=1)

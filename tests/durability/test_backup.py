@@ -276,7 +276,7 @@ def test_the_import_command_backs_up_and_status_says_so(study, disk, tmp_path):
     set_destination(study, disk)
     (tmp_path / "card.jpg").write_bytes(frame(None))
     rig("-C", study.root, "import", tmp_path / "card.jpg", code=1)
-    assert held_by(disk) == (1, 0) and "up to date" in rig("-C", study.root, "status").stdout
+    assert held_by(disk) == (1, 1) and "up to date" in rig("-C", study.root, "status").stdout
 
 
 def test_init_asks_on_a_terminal(tmp_path, disk):

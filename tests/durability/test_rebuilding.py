@@ -10,7 +10,8 @@ from rig.cli.main import run
 from rig.protocol.plan_file import PlannedBox
 from rig.study.captures import list_captures
 from rig.study.corrections.boxes import exchange_species
-from rig.study.corrections.history import Author, undo
+from rig.study.corrections.history import Author
+from rig.study.corrections.undo import undo
 from rig.study.folder import Study
 from rig.study.identity_file import read_kept_plan
 from rig.study.intake.live import LiveShot, take_in

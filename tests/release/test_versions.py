@@ -50,7 +50,7 @@ def test_the_same_bytes_in_another_time_zone_and_without_the_cache(grown, tmp_pa
 
 
 def test_a_version_needs_its_citation_and_then_stays_as_it_was(grown, tmp_path, clock):
-    with pytest.raises(BadInput, match="--author and --licence"):
+    with pytest.raises(BadInput, match="Add the authors and licence"):
         export_study(grown, tmp_path / "1.0", Options.given(title="T"), version="1.0")
     export_study(grown, tmp_path / "1.0", cited(), version="1.0")
     assert 'license: "CC-BY-4.0"' in (tmp_path / "1.0/CITATION.cff").read_text()
@@ -69,7 +69,7 @@ def test_a_frozen_version_is_backed_up_and_repaired_like_a_photo(grown, tmp_path
     export_study(grown, tmp_path / "1.0", cited(boxes=[33]), version="1.0")
     back_up(grown, tmp_path / "backup")
     shutil.rmtree(grown.root / "releases")
-    with pytest.raises(RigError, match="verify --repair"):
+    with pytest.raises(RigError, match="Verify and repair"):
         export_study(grown, tmp_path / "again", version="1.0")
     assert len(repair(grown, tmp_path / "backup").repaired) == 2
     assert export_study(grown, tmp_path / "again", version="1.0").reproduced

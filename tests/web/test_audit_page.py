@@ -56,7 +56,7 @@ def test_an_exchange_is_shown_and_a_person_corrects_it(page, site, cold):
     assert violations(page) == []
     page.set_viewport_size({"width": 768, "height": 1024})
     assert page.evaluate("() => document.documentElement.scrollWidth") <= 768
-    assert site.http.get("/api/history").json() == []
+    assert [entry["action"] for entry in site.http.get("/api/history").json()] == ["import"]
 
     click(box, "Swapped at sowing")
     answer(page)

@@ -7,7 +7,8 @@ from icalendar import Calendar
 from playwright.sync_api import expect
 
 from rig.protocol.settings import ScheduleSettings
-from rig.study.corrections.history import Author, in_force, list_history, undo
+from rig.study.corrections.history import Author, in_force, list_history
+from rig.study.corrections.undo import undo
 from rig.study.safety.change_marks import current_mark
 from rig.study.settings_changes import change_settings
 from tests.web.hands import answer, click, is_told
