@@ -15,15 +15,15 @@ import httpx
 
 from rig.base.clock import Clock
 from rig.protocol.facts import BoxView, Exif, PhotoFacts, Symbol
-from rig.protocol.plan_file import aarhus_plan
 from rig.protocol.settings import Settings
-from rig.protocol.settings_file import changed_settings
+from rig.protocol.settings_checks import changed_settings
 from rig.simulator.frame import photograph
 from rig.simulator.scene import Scene, Shot, Tray
 from rig.study.creation import create_study
+from rig.study.db.models import DatedBy, Origin
 from rig.study.intake.record import record
-from rig.study.models import DatedBy, Origin
-from rig.study.originals import Arrival, store_original
+from rig.study.photos.originals import Arrival, store_original
+from rig.study.plans.file import aarhus_plan
 from tests import warm
 
 MONDAY = datetime(2026, 3, 2, 8, tzinfo=UTC)

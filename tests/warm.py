@@ -28,7 +28,7 @@ LOADED = (
     "rig.simulator.body",
     "rig.study.intake.decoder",
     "rig.study.safety.restore",
-    "rig.vision.preview",
+    "rig.vision.files.preview",
     "alembic.command",
     "sklearn.svm",
 )
@@ -50,10 +50,13 @@ class WarmProcess:
             self.communicate()
         return self.returncode
 
+    def send_signal(self, number):
+        with suppress(ProcessLookupError):
+            os.kill(self.pid, number)
+
     def kill(self):
         if self.poll() is None:
-            with suppress(ProcessLookupError):
-                os.kill(self.pid, signal.SIGKILL)
+            self.send_signal(signal.SIGKILL)
 
     def communicate(self):
         if self.returncode is None:

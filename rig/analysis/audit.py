@@ -21,12 +21,12 @@ from rig.analysis.basis import Basis, basis_of
 from rig.analysis.measurements import masked_boxes
 from rig.analysis.snapshot import take_snapshot
 from rig.base.progress import Progress, no_progress
-from rig.species.audit import Audit, Crop, Finding, audit
+from rig.species.audit import Audit, Crop, Suspicion, audit
 from rig.species.cache import FeatureCache
 from rig.species.features import Unusable
-from rig.study.folder import Study
+from rig.study.folder import StudyFolder
 from rig.study.locks import exclusively
-from rig.study.plan import all_boxes
+from rig.study.plans.changes import all_boxes
 from rig.study.storage_faults import writing_to_disk
 
 NO_PHOTO = "No photo is accepted."
@@ -34,7 +34,7 @@ NO_CROP = "No plant stands alone and is large enough."
 
 
 def audit_study(
-    study: Study, progress_of: Callable[[str], Progress] = lambda step: no_progress
+    study: StudyFolder, progress_of: Callable[[str], Progress] = lambda step: no_progress
 ) -> AuditReport:
     with exclusively(study.root, "audit"), writing_to_disk():
         made_at = study.clock.now()
@@ -67,7 +67,7 @@ def audit_study(
     return report
 
 
-def _exchanges(suspects: Sequence[Finding[Shown]]) -> dict[int, int]:
+def _exchanges(suspects: Sequence[Suspicion[Shown]]) -> dict[int, int]:
     """Pairs in which each looks like the other's species, the clearest first."""
     partners: dict[int, int] = {}
     for one, other in combinations(suspects, 2):
@@ -77,7 +77,7 @@ def _exchanges(suspects: Sequence[Finding[Shown]]) -> dict[int, int]:
     return partners
 
 
-def _suspect(finding: Finding[Shown], exchange_with: int | None) -> Suspect:
+def _suspect(finding: Suspicion[Shown], exchange_with: int | None) -> Suspect:
     return Suspect(
         box=finding.box,
         plant=None if finding.plant is None else finding.own[0].plant,
@@ -102,7 +102,7 @@ def _not_judged(found: Audit[Shown], basis: Basis) -> list[NotJudged]:
 
 
 def _tidy_pictures(
-    study: Study, cutter: Cutter, crops: Sequence[Crop[Shown]], suspects: Sequence[Suspect]
+    study: StudyFolder, cutter: Cutter, crops: Sequence[Crop[Shown]], suspects: Sequence[Suspect]
 ) -> None:
     """Cut again any that was deleted or lost in a power cut, and drop those of no use."""
     wanted = {shown for suspect in suspects for _, group in suspect.groups for shown in group}

@@ -16,8 +16,8 @@ from rig.analysis.worker import read_original
 from rig.protocol.problems import Fault
 from rig.species.audit import Crop
 from rig.species.features import SMALLEST_SIDE_PX, Unusable
-from rig.study.folder import Study
-from rig.vision.pixels import decode_rgb
+from rig.study.folder import StudyFolder
+from rig.vision.files.pixels import decode_rgb
 from rig.vision.plants.types import Mask, Plant, Rgb
 
 PICTURE_PX = 224
@@ -28,7 +28,7 @@ Cuttings = dict[str, tuple[Rgb, Image.Image]]  # by name: the plant's own window
 
 
 class Cutter:
-    def __init__(self, study: Study) -> None:
+    def __init__(self, study: StudyFolder) -> None:
         self._study = study
         self._plants: dict[int, tuple[Job, dict[str, Plant]]] = {}  # by photo
         self._in_hand: dict[int, Future[Cuttings]] = {}

@@ -12,7 +12,7 @@ from rig.analysis.basis import Basis
 from rig.base.durable import write_durably
 from rig.base.errors import NotFound
 from rig.base.text import count
-from rig.study.folder import Study
+from rig.study.folder import StudyFolder
 
 FOLDER = "audit"
 REPORT_FILE = f"{FOLDER}/report.json"
@@ -110,21 +110,21 @@ class KeptAudit:
 _KEPT = TypeAdapter(KeptAudit)
 
 
-def keep_audit(study: Study, kept: KeptAudit) -> None:
+def keep_audit(study: StudyFolder, kept: KeptAudit) -> None:
     write_durably(study.derived / REPORT_FILE, _KEPT.dump_json(kept))
 
 
-def last_audit(study: Study) -> KeptAudit | None:
+def last_audit(study: StudyFolder) -> KeptAudit | None:
     with suppress(OSError, ValidationError):
         return _KEPT.validate_json((study.derived / REPORT_FILE).read_bytes())
     return None
 
 
-def picture_path(study: Study, picture: str) -> Path:
+def picture_path(study: StudyFolder, picture: str) -> Path:
     return study.derived / PICTURE_FOLDER / f"{picture}.jpg"
 
 
-def find_picture(study: Study, picture: str) -> Path:
+def find_picture(study: StudyFolder, picture: str) -> Path:
     if re.fullmatch("[0-9a-f]{32}", picture) and (path := picture_path(study, picture)).is_file():
         return path
     raise NotFound("The audit has no such picture. Run it again.")

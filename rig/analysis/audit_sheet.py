@@ -9,13 +9,13 @@ from rig.analysis.audit_report import AuditReport, picture_path
 from rig.base.durable import replacing
 from rig.labels.lettering import FONT_FILE
 from rig.species.audit import SHOWN
-from rig.study.folder import Study
+from rig.study.folder import StudyFolder
 
 CELL_PX, CAPTION_PX, GAP_PX = 128, 26, 20
 MOST_ROWS = 100
 
 
-def write_sheet(study: Study, report: AuditReport, path: Path) -> None:
+def write_sheet(study: StudyFolder, report: AuditReport, path: Path) -> None:
     suspects = report.boxes + report.strays
     group_px, row_px = SHOWN * CELL_PX + GAP_PX, CAPTION_PX + CELL_PX + GAP_PX
     top_px = GAP_PX + 2 * CAPTION_PX

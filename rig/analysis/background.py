@@ -2,20 +2,24 @@
 
 from collections.abc import Callable
 from contextlib import closing
+from typing import TYPE_CHECKING
 
 from rig.analysis.computing import follow, new_worker, segment
 from rig.analysis.overviews import Overviews
 from rig.analysis.snapshot import BoxPhotos, read_snapshot, store_of
 from rig.base.child import Child
-from rig.study.folder import Study
+from rig.study.folder import StudyFolder
 from rig.study.safety.change_marks import current_mark
 from rig.study.storage_faults import writing_to_disk
+
+if TYPE_CHECKING:
+    from rig.analysis.worker import Worker
 
 
 class Measurer:
     """Its child process lives only while there is work. A failed photo waits for `rig measure`."""
 
-    def __init__(self, study: Study, overviews: Overviews) -> None:
+    def __init__(self, study: StudyFolder, overviews: Overviews) -> None:
         self._study, self._overviews, self._store = study, overviews, store_of(study)
         self._tried: object = None
 
@@ -34,7 +38,9 @@ class Measurer:
                 give_way()
                 self._overviews.read()
 
-    def _measure(self, worker: Child, series: BoxPhotos, give_way: Callable[[], None]) -> None:
+    def _measure(
+        self, worker: Child[Worker], series: BoxPhotos, give_way: Callable[[], None]
+    ) -> None:
         failures = {}
         with writing_to_disk():
             for job in series.jobs:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from rig.analysis.snapshot import Snapshot
-from rig.study.models import Box
+from rig.study.db.models import Box
 
 
 @dataclass(frozen=True)

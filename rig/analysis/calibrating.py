@@ -8,22 +8,22 @@ from pathlib import Path
 
 from sqlmodel import col, select
 
-from rig.base.child import call_once
+from rig.analysis.reading import photo_reader
 from rig.base.errors import BadInput
 from rig.base.text import tidy
 from rig.protocol.days import session_day
 from rig.protocol.optics import compute_optics
 from rig.protocol.problems import Fault, rejects
-from rig.protocol.target import CHECK_BAR_MM, TargetSight, scale_at_soil
-from rig.study.calibrations import CalibrationView, add_calibration, list_calibrations
-from rig.study.captures import view_capture
+from rig.protocol.target import CHECK_BAR_MM, scale_at_soil
 from rig.study.corrections.history import Author, Entry
-from rig.study.dating import date_by_exif
-from rig.study.folder import Study
+from rig.study.db.models import Calibration, HistoryEntry
+from rig.study.folder import StudyFolder
 from rig.study.intake.live import SIMULATED
-from rig.study.models import Calibration, HistoryEntry
-from rig.vision.header import read_header
-from rig.vision.sources import read_source
+from rig.study.photos.calibrations import CalibrationView, add_calibration, list_calibrations
+from rig.study.photos.captures import view_capture
+from rig.study.photos.dating import date_by_exif
+from rig.vision.files.header import read_header
+from rig.vision.files.sources import read_source
 
 BAR_RANGE_MM = (150, 250)
 MAX_DIFFERENCE = 0.2  # from the lens equations; the thin-lens and pinhole ones differ by 0.05
@@ -37,7 +37,7 @@ class Calibrated:
 
 
 def calibrate(
-    study: Study,
+    study: StudyFolder,
     author: Author,
     photo: Path | int,
     *,
@@ -55,7 +55,8 @@ def calibrate(
     optics = settings.optics
     _check_numbers(height_mm, bar_mm, optics.distance_mm / 2)
     data, name, taken_on = _photo(study, photo)
-    sight: TargetSight = call_once("rig.vision.target", "measure_target", data, settings)
+    with photo_reader() as reader:
+        sight = reader.measure_target(data, settings)
     if height_mm is not None:
         lay = f"{height_mm:g} mm above the soil"
     elif sight.whole_sheet:
@@ -88,7 +89,7 @@ def calibrate(
     return Calibrated(next(c for c in list_calibrations(study) if c.id == row.id), entry, lay)
 
 
-def calibration_entries(study: Study) -> dict[int, int]:
+def calibration_entries(study: StudyFolder) -> dict[int, int]:
     """For each calibration, the entry in the history whose undoing takes it back."""
     query = select(HistoryEntry).where(col(HistoryEntry.action).in_(("calibrate", "undo")))
     with study.read() as db:
@@ -113,7 +114,7 @@ def _check_numbers(height_mm: float | None, bar_mm: float, highest_mm: float) ->
         )
 
 
-def _photo(study: Study, photo: Path | int) -> tuple[bytes, str, date]:
+def _photo(study: StudyFolder, photo: Path | int) -> tuple[bytes, str, date]:
     """Its bytes, its name and its day."""
     if isinstance(photo, int):
         capture = view_capture(study, photo)

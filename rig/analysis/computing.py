@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rig.analysis.records import FAILED, Day, Job
 from rig.analysis.snapshot import BoxPhotos
@@ -12,6 +13,9 @@ from rig.base.cores import share_out
 from rig.base.progress import Progress, no_progress
 from rig.protocol.problems import Fault, Problem
 from rig.study.storage_faults import writing_to_disk
+
+if TYPE_CHECKING:
+    from rig.analysis.worker import Worker
 
 Failures = Mapping[str, Problem | None]  # by a job's key
 
@@ -33,22 +37,21 @@ def compute(
             yield boxes[index], days
 
 
-def new_worker(root: Path, store: Store, *, background: bool = False) -> Child:
+def new_worker(root: Path, store: Store, *, background: bool = False) -> Child[Worker]:
     return Child("rig.analysis.worker:Worker", root, store, background=background)
 
 
-def segment(worker: Child, job: Job) -> Problem | None:
+def segment(worker: Child[Worker], job: Job) -> Problem | None:
     try:
-        failure: Problem | None = worker.call("segment", job, deadline_s=SLOW_S)
+        return worker.within(SLOW_S).segment(job)
     except ChildLost:
         return FAILED
-    return failure
 
 
-def follow(worker: Child, series: BoxPhotos, failures: Failures) -> list[Day]:
+def follow(worker: Child[Worker], series: BoxPhotos, failures: Failures) -> list[Day]:
     own = {job.key: problem for job in series.jobs if (problem := failures.get(job.key))}
     try:
-        return list(worker.call("follow", series.box, series.jobs, own, deadline_s=SLOW_S))
+        return worker.within(SLOW_S).follow(series.box, series.jobs, own)
     except ChildLost:
         return [Day(job.key, FAILED) for job in series.jobs]
     except Fault as fault:

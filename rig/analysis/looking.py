@@ -14,8 +14,8 @@ from rig.analysis.results import (
 )
 from rig.analysis.snapshot import Snapshot, read_snapshot
 from rig.protocol.state import State
-from rig.study.captures import view_capture
-from rig.study.folder import Study
+from rig.study.folder import StudyFolder
+from rig.study.photos.captures import view_capture
 from rig.vision.plants.types import PlantMap
 
 CROP_MARGIN = 1.2
@@ -49,7 +49,7 @@ class PlantDay:
     crop: tuple[int, int, int, int]  # x, y, width, height: a square within the photo
 
 
-def outlined_photo(study: Study, capture_id: int) -> OutlinedPhoto | None:
+def outlined_photo(study: StudyFolder, capture_id: int) -> OutlinedPhoto | None:
     """None unless the photo is accepted and measured."""
     capture = view_capture(study, capture_id)
     if capture.box is None or capture.state is not State.ACCEPTED:
@@ -91,7 +91,7 @@ def measured_box(
     return None
 
 
-def plant_days(study: Study, box: int, plant: int) -> list[PlantDay]:
+def plant_days(study: StudyFolder, box: int, plant: int) -> list[PlantDay]:
     """One plant through its days. While it stands alone, its crops show the same millimetres."""
     rows = [p for p in measured_so_far(study, [box]).plants if plant in p.numbers]
     alone = [row for row in rows if not row.merged_with] or rows

@@ -9,14 +9,14 @@ from rig.analysis.snapshot import take_snapshot
 from rig.base.errors import BadInput, NotFound
 from rig.protocol.state import State
 from rig.study.corrections.history import Author, Entry, correcting
-from rig.study.folder import Study
-from rig.study.lookup import get_capture
-from rig.study.models import Mark, PlantMark
+from rig.study.db.lookup import get_capture
+from rig.study.db.models import Mark, PlantMark
+from rig.study.folder import StudyFolder
 from rig.vision.plants.types import Plant
 
 
 def mark_plant(
-    study: Study, author: Author, capture_id: int, plant: int, mark: Mark | None
+    study: StudyFolder, author: Author, capture_id: int, plant: int, mark: Mark | None
 ) -> Entry | None:
     """`plant` is its number in that photo. None makes it one of the box's plants again.
 

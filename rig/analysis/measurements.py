@@ -16,9 +16,9 @@ from rig.analysis.results import (
 )
 from rig.analysis.snapshot import BoxPhotos, Snapshot, read_snapshot
 from rig.base.progress import Progress, no_progress
-from rig.study.calibrations import Scale
-from rig.study.captures import CaptureView
-from rig.study.folder import Study
+from rig.study.folder import StudyFolder
+from rig.study.photos.calibrations import Scale
+from rig.study.photos.captures import CaptureView
 from rig.vision.plants.types import Plant
 
 
@@ -44,7 +44,7 @@ class MaskedBox:
 
 
 def measure_study(
-    study: Study, boxes: Collection[int] | None = None, progress: Progress = no_progress
+    study: StudyFolder, boxes: Collection[int] | None = None, progress: Progress = no_progress
 ) -> Measurements:
     """Compute what is missing, on every core."""
     snapshot = read_snapshot(study, boxes)
@@ -55,19 +55,19 @@ def measure_study(
     return _joined(parts.values())
 
 
-def measured_so_far(study: Study, boxes: Collection[int] | None = None) -> Measurements:
+def measured_so_far(study: StudyFolder, boxes: Collection[int] | None = None) -> Measurements:
     """What is computed already. It decodes nothing and waits for nothing."""
     return _joined(list(each_box_so_far(study, boxes)))
 
 
-def each_box_so_far(study: Study, boxes: Collection[int] | None) -> Iterator[Measurements]:
+def each_box_so_far(study: StudyFolder, boxes: Collection[int] | None) -> Iterator[Measurements]:
     """The same, a box at a time, so that a large study's rows need never be held together."""
     snapshot = read_snapshot(study, boxes)
     return (box_so_far(snapshot, series) for series in snapshot.boxes)
 
 
 def masked_boxes(
-    study: Study, snapshot: Snapshot, wanted: set[int], progress: Progress = no_progress
+    study: StudyFolder, snapshot: Snapshot, wanted: set[int], progress: Progress = no_progress
 ) -> Iterator[MaskedBox]:
     """The `wanted` photos, one box at a time. Numbers and marks come from all of a box's photos."""
     store = snapshot.store

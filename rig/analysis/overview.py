@@ -12,8 +12,8 @@ from rig.analysis.snapshot import BoxPhotos, Snapshot
 from rig.protocol.series import Series
 from rig.protocol.settings import BoxSettings
 from rig.protocol.state import Stage, Step
-from rig.study.agenda import series_of
-from rig.study.models import Box
+from rig.study.db.models import Box
+from rig.study.schedule.agenda import series_of
 
 
 @dataclass(frozen=True)

@@ -11,14 +11,14 @@ from rig.analysis.results import BoxMeasurement
 from rig.analysis.snapshot import store_of, take_snapshot
 from rig.base.errors import BadInput
 from rig.protocol.state import State
-from rig.study.folder import Study
-from rig.study.lookup import get_box
-from rig.study.models import Box, Capture, PlantMark
+from rig.study.db.lookup import get_box
+from rig.study.db.models import Box, Capture, PlantMark
+from rig.study.folder import StudyFolder
 from rig.study.safety.change_marks import current_mark
 
 
 class Overviews:
-    def __init__(self, study: Study) -> None:
+    def __init__(self, study: StudyFolder) -> None:
         self.latest = Overview()  # as of the last `read`, for those who must not wait
         self._study, self._lock = study, threading.Lock()
         self._revision: object = None

@@ -7,21 +7,20 @@ from pathlib import Path
 import numpy as np
 from sqlmodel import col, select
 
+from rig.analysis.reading import photo_reader
 from rig.analysis.snapshot import fitted_bayes
-from rig.base.child import call_once
 from rig.base.errors import BadInput
 from rig.base.text import count
-from rig.study.captures import view_capture
 from rig.study.corrections.history import Author, Entry, correcting
-from rig.study.folder import Study
-from rig.study.models import LabelledPixel
+from rig.study.db.models import LabelledPixel
+from rig.study.folder import StudyFolder
+from rig.study.photos.captures import view_capture
 from rig.study.settings_changes import change_settings
 from rig.vision.plants.types import PAPER_BAYES, BayesModel, Method
 
 PAPER_PIXELS = 40
 MAX_PIXELS_AT_ONCE = 500
 MAP_SIDES_PX = range(16, 4097)
-_PICTURES = "rig.analysis.pixel_pictures"
 
 Pixel = tuple[int, int]  # x, y
 
@@ -30,24 +29,25 @@ Pixel = tuple[int, int]  # x, y
 class DrawnPixel:
     x: int
     y: int
-    rgb: tuple[int, int, int]
+    rgb: tuple[int, ...]
     patch_png: bytes  # its surroundings, with the pixel in the very middle
 
 
 def draw_pixels(
-    study: Study, capture_id: int, number: int = PAPER_PIXELS, seed: int | None = None
+    study: StudyFolder, capture_id: int, number: int = PAPER_PIXELS, seed: int | None = None
 ) -> list[DrawnPixel]:
     """Uniformly from the whole photo, as in the paper."""
     _check_number(number)
     path, width, height = _photo(study, capture_id)
     drawn = np.random.default_rng(seed).choice(width * height, min(number, width * height), False)
     pixels = [(index % width, index // width) for index in drawn.tolist()]
-    looks = call_once(_PICTURES, "look_at", path, pixels)
+    with photo_reader() as reader:
+        looks = reader.look_at(path, pixels)
     return [DrawnPixel(*pixel, *look) for pixel, look in zip(pixels, looks, strict=True)]
 
 
 def label_pixels(
-    study: Study, author: Author, capture_id: int, is_plant: Mapping[Pixel, bool]
+    study: StudyFolder, author: Author, capture_id: int, is_plant: Mapping[Pixel, bool]
 ) -> Entry | None:
     """Adds to the study's labels. A pixel that has one already takes the new one."""
     _check_number(len(is_plant))
@@ -55,7 +55,8 @@ def label_pixels(
     for x, y in is_plant:
         if not (0 <= x < width and 0 <= y < height):
             raise BadInput(f"Pixel {x}, {y} is outside photo {capture_id}. Draw the pixels again.")
-    looks = call_once(_PICTURES, "look_at", path, list(is_plant))
+    with photo_reader() as reader:
+        looks = reader.look_at(path, list(is_plant))
     with correcting(study, author, "pixels") as correction:
         rows = correction.db.exec(select(LabelledPixel).filter_by(capture_id=capture_id))
         known = {(row.x, row.y): row for row in rows}
@@ -71,12 +72,12 @@ def label_pixels(
     return correction.entry
 
 
-def labelled_pixels(study: Study) -> list[LabelledPixel]:
+def labelled_pixels(study: StudyFolder) -> list[LabelledPixel]:
     with study.read() as db:
         return list(db.exec(select(LabelledPixel).order_by(col(LabelledPixel.id))))
 
 
-def forget_pixels(study: Study, author: Author) -> Entry | None:
+def forget_pixels(study: StudyFolder, author: Author) -> Entry | None:
     """Back to the paper's parameters."""
     with correcting(study, author, "pixels") as correction:
         rows = correction.db.exec(select(LabelledPixel)).all()
@@ -86,25 +87,26 @@ def forget_pixels(study: Study, author: Author) -> Entry | None:
     return correction.entry
 
 
-def study_bayes(study: Study) -> BayesModel:
+def study_bayes(study: StudyFolder) -> BayesModel:
     """The paper's until pixels are labelled. Raises BadInput if the labels give no model."""
     with study.read() as db:
         return fitted_bayes(db) or PAPER_BAYES
 
 
-def use_method(study: Study, method: Method) -> None:
+def use_method(study: StudyFolder, method: Method) -> None:
     """Every photo is then measured by it. Labels that give no model are refused first."""
     if method is Method.BAYES:
         study_bayes(study)
     change_settings(study, {"analysis": {"method": method.value}})
 
 
-def posterior_png(study: Study, capture_id: int, long_side_px: int = 1296) -> bytes:
+def posterior_png(study: StudyFolder, capture_id: int, long_side_px: int = 1296) -> bytes:
     """Each pixel's probability of being plant, from black to white."""
     if long_side_px not in MAP_SIDES_PX:
         raise BadInput(f"Ask for a map of {MAP_SIDES_PX[0]} to {MAP_SIDES_PX[-1]} px.")
     path, _, _ = _photo(study, capture_id)
-    return bytes(call_once(_PICTURES, "posterior_map", path, study_bayes(study), long_side_px))
+    with photo_reader() as reader:
+        return reader.posterior_map(path, study_bayes(study), long_side_px)
 
 
 def _check_number(number: int) -> None:
@@ -112,7 +114,7 @@ def _check_number(number: int) -> None:
         raise BadInput(f"That is {number} pixels. Take 1 to {MAX_PIXELS_AT_ONCE} at a time.")
 
 
-def _photo(study: Study, capture_id: int) -> tuple[Path, int, int]:
+def _photo(study: StudyFolder, capture_id: int) -> tuple[Path, int, int]:
     capture = view_capture(study, capture_id)
     if not (capture.width_px and capture.height_px):
         raise BadInput(f"Photo {capture_id} cannot be read. Pick another.")

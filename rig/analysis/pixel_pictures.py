@@ -5,10 +5,11 @@ from pathlib import Path
 
 import cv2
 
-from rig.vision.pixels import decode_rgb, encode_png
+from rig.vision.checks.target import measure_target
+from rig.vision.files.pixels import decode_rgb, encode_png
+from rig.vision.files.sources import read_source
 from rig.vision.plants.masks import posterior_levels
 from rig.vision.plants.types import BayesModel
-from rig.vision.sources import read_source
 
 PATCH_PX = 65
 
@@ -28,3 +29,8 @@ def posterior_map(path: Path, model: BayesModel, long_side_px: int) -> bytes:
     shrink = min(1, long_side_px / max(width, height))
     size = (max(1, round(width * shrink)), max(1, round(height * shrink)))
     return encode_png(cv2.resize(levels, size, interpolation=cv2.INTER_AREA))
+
+
+class PhotoReader:
+    look_at, posterior_map = staticmethod(look_at), staticmethod(posterior_map)
+    measure_target = staticmethod(measure_target)

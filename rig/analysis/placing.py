@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from rig.analysis.tracking import Canopy, Tracker
 from rig.protocol.facts import Point
-from rig.vision.registration import Move, Stones, outline_moves, register
+from rig.vision.plants.registration import Move, Stones, outline_moves, register
 
 REFERENCES = 3  # earlier photos to try, in case the latest was a poor one
 

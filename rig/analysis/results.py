@@ -13,9 +13,9 @@ from rig.analysis.records import VERSION, Day, Doubt, Job, Sighting
 from rig.analysis.snapshot import BoxPhotos, Snapshot
 from rig.base.errors import RigError
 from rig.protocol.problems import Problem
-from rig.study.calibrations import Scale, ScaleSource, scale_of
-from rig.study.captures import CaptureView
-from rig.study.models import Mark, PlantMark
+from rig.study.db.models import Mark, PlantMark
+from rig.study.photos.calibrations import Scale, ScaleSource, scale_of
+from rig.study.photos.captures import CaptureView
 from rig.vision.plants.types import Method, Plant
 
 MARK_REACH_MM = 2.0

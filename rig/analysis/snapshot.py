@@ -12,12 +12,12 @@ from rig.base.errors import BadInput
 from rig.protocol.rulebook import Rulebook
 from rig.protocol.settings import Settings
 from rig.protocol.state import State
-from rig.study.calibrations import all_calibrations
-from rig.study.captures import CaptureView, views
-from rig.study.folder import Study
-from rig.study.lookup import get_box
-from rig.study.models import Calibration, Capture, LabelledPixel, PlantMark
-from rig.study.past_rules import read_rulebook
+from rig.study.db.lookup import get_box
+from rig.study.db.models import Calibration, Capture, LabelledPixel, PlantMark
+from rig.study.folder import StudyFolder
+from rig.study.photos.calibrations import all_calibrations
+from rig.study.photos.captures import CaptureView, views
+from rig.study.schedule.past_rules import read_rulebook
 from rig.vision.plants import bayes
 from rig.vision.plants.types import BayesModel, Method
 
@@ -41,11 +41,13 @@ class Snapshot:
     rulebook: Rulebook
 
 
-def store_of(study: Study) -> Store:
+def store_of(study: StudyFolder) -> Store:
     return Store(study.derived / "measurements")
 
 
-def take_snapshot(study: Study, db: Session, boxes: Collection[int] | None = None) -> Snapshot:
+def take_snapshot(
+    study: StudyFolder, db: Session, boxes: Collection[int] | None = None
+) -> Snapshot:
     recipe = _recipe(db, study.settings)
     wanted = [col(Capture.state) == State.ACCEPTED]
     if boxes is not None:
@@ -71,7 +73,7 @@ def take_snapshot(study: Study, db: Session, boxes: Collection[int] | None = Non
     )
 
 
-def read_snapshot(study: Study, boxes: Collection[int] | None = None) -> Snapshot:
+def read_snapshot(study: StudyFolder, boxes: Collection[int] | None = None) -> Snapshot:
     with study.read() as db:
         return take_snapshot(study, db, boxes)
 

@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rig.analysis.records import Doubt, Identity
+from rig.vision.plants.registration import PX_PER_MM, Move, Points, points_of
 from rig.vision.plants.types import PlantMap
-from rig.vision.registration import PX_PER_MM, Move, Points, points_of
 
 SWAY_MM = 4.0  # how far a leaf is expected to move between photos
 NEAR_MM = 15.0  # a new plant this close to one that vanished may be that one

@@ -15,10 +15,10 @@ from rig.analysis.records import FAILED, Day, Findings, Identity, Job, Sighting,
 from rig.analysis.store import Store
 from rig.analysis.tracking import Canopy, Tracker
 from rig.protocol.problems import Fault, Problem, warns
-from rig.vision.pixels import decode_rgb, encode_png
+from rig.vision.files.pixels import decode_rgb, encode_png
 from rig.vision.plants.finding import find_plants
+from rig.vision.plants.registration import Move, Stones, find_stones
 from rig.vision.plants.types import Plant
-from rig.vision.registration import Move, Stones, find_stones
 
 OUTLINE_TOLERANCE_MM = 0.1
 

@@ -7,18 +7,21 @@ import subprocess
 import sys
 import threading
 import traceback
-from collections.abc import Mapping
-from contextlib import closing
+from collections.abc import Callable, Mapping
+from functools import partial
 from multiprocessing.connection import Connection, Pipe
-from typing import Any
+from typing import Self, cast
 
 from rig.base.errors import RigError
+from rig.base.progress import Progress, no_progress
 
 # With a child on each core, libraries' own threads only get in the way.
 ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"}
 # Background work gets a tenth of a contested core: a verdict hardly waits, and it never starves.
 NICENESS = 10
 SLOW_S = 600.0  # a deadline with room for background work on a busy Raspberry Pi
+
+_link: Connection | None = None  # in a child, to its parent
 
 
 class ChildLost(RigError):
@@ -33,11 +36,12 @@ class ChildTimedOut(ChildLost):
     """The call passed its deadline, and the child was killed."""
 
 
-class Child:
+class Child[Served]:
     """Builds `factory(*args)` in a new interpreter, and calls its methods with a deadline.
 
     `factory` is written "package.module:name", so the parent never loads the libraries behind it.
-    Arguments, results and exceptions travel by pickle. Calls from several threads take turns.
+    Import `Served` under TYPE_CHECKING alone. Arguments, results and exceptions travel by pickle.
+    Calls from several threads take turns.
     """
 
     def __init__(
@@ -80,21 +84,41 @@ class Child:
                 ours.send(self._recipe)
             return self._running[1]
 
-    def call(self, method: str, *args: object, deadline_s: float) -> Any:
+    def within(self, deadline_s: float, progress: Progress = no_progress) -> Served:
+        """Stands in for the object. Each `report_progress` of a call starts its deadline anew."""
+        return cast("Served", _StandIn(partial(self._call, deadline_s, progress)))
+
+    def interrupt(self) -> None:
+        """From any thread: end the call under way as Ctrl-C would, so that it can tidy up."""
+        if running := self._running:
+            running[0].send_signal(signal.SIGINT)
+
+    def _call(self, deadline_s: float, progress: Progress, method: str, *args: object) -> object:
         with self._turn:
             try:
                 link = self.start()
                 link.send((method, args))
-                if not link.poll(deadline_s):
+                while link.poll(deadline_s):
+                    match link.recv():
+                        case "progress", reached:
+                            progress(*reached)
+                        case "answer", answer:
+                            return answer
+                        case _, failure:
+                            break
+                else:
                     self.close()
                     raise ChildTimedOut(f"{method} gave no answer within {deadline_s:g} s.")
-                failed, answer = link.recv()
             except (EOFError, OSError) as error:
                 self.close()
                 raise ChildCrashed(f"The helper process died during {method}.") from error
-        if failed:
-            raise answer
-        return answer
+        raise failure
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
     def close(self) -> None:
         with self._turn:
@@ -106,10 +130,18 @@ class Child:
                 link.close()
 
 
-def call_once(module: str, function: str, *args: object) -> Any:
-    """Call a function in a child process, so that a photo cannot crash or swell this one."""
-    with closing(Child("importlib:import_module", module, background=True)) as child:
-        return child.call(function, *args, deadline_s=SLOW_S)
+class _StandIn:
+    def __init__(self, call: Callable[..., object]) -> None:
+        self._call = call
+
+    def __getattr__(self, method: str) -> Callable[..., object]:
+        return partial(self._call, method)
+
+
+def report_progress(done: int, total: int, doing: str = "") -> None:
+    """In a child, tells the caller how far its call has come."""
+    if _link:
+        _link.send(("progress", (done, total, doing)))
 
 
 def _exit_with_parent() -> None:
@@ -118,6 +150,8 @@ def _exit_with_parent() -> None:
 
 
 def _serve(link: Connection) -> None:
+    global _link
+    _link = link
     # A service manager signals the whole group; the parent still needs us for the shot in hand.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
@@ -126,10 +160,10 @@ def _serve(link: Connection) -> None:
     while True:
         method, args = link.recv()
         try:
-            answer = (False, getattr(served, method)(*args))
+            answer = ("answer", getattr(served, method)(*args))
         except Exception as error:
             error.add_note(traceback.format_exc())
-            answer = (True, error)
+            answer = ("failure", error)
         link.send(answer)
 
 
@@ -137,7 +171,7 @@ def main(descriptor: int, niceness: int) -> None:
     os.nice(niceness)
     try:
         _serve(Connection(descriptor))
-    except EOFError, ConnectionError:
+    except EOFError, ConnectionError, KeyboardInterrupt:
         os._exit(0)
 
 

@@ -1,9 +1,12 @@
 """How long work reports its progress."""
 
-from collections.abc import Callable
-
-Progress = Callable[[int, int], None]  # work done, and work in all
+from typing import Protocol
 
 
-def no_progress(done: int, total: int) -> None:
+class Progress(Protocol):
+    def __call__(self, done: int, total: int, /, doing: str = "") -> None:
+        """`doing` names the step, in work that has several."""
+
+
+def no_progress(done: int, total: int, /, doing: str = "") -> None:
     pass

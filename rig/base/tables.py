@@ -27,7 +27,7 @@ _DATE_HINT = re.compile(r"[(\[](date|dato|[dmyå]{2,4}([ ./-][dmyå]{2,4}){2})[)
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class TableRow:
     number: int  # as a spreadsheet shows it
     known: dict[str, str]  # by our name for the column
     other: dict[str, str]  # by the user's heading; empty unless asked for
@@ -63,7 +63,7 @@ def read_table(
     required: Sequence[str],
     *,
     keep_other: bool = False,
-) -> list[Row]:
+) -> list[TableRow]:
     """The rows below the first row that names every `required` column.
 
     `headings` maps our name for a column to other headings that mean the same.
@@ -162,7 +162,7 @@ def _swallows_rows(lines: list[str], separator: str, width: int) -> bool:
     return width > 1 and all(line.count(separator) >= width - 1 for line in lines if line.strip())
 
 
-def _rows(name: str, table: _Table, keep_other: bool, is_unicode: bool) -> Iterator[Row]:
+def _rows(name: str, table: _Table, keep_other: bool, is_unicode: bool) -> Iterator[TableRow]:
     headings = [tidy(h) or f"column {n}" for n, h in enumerate(table.header.cells, start=1)]
     above: dict[str, str] = {}
     for number, cells, _ in table.body:
@@ -171,7 +171,7 @@ def _rows(name: str, table: _Table, keep_other: bool, is_unicode: bool) -> Itera
                 f"{name}, row {number}: more values than headings. "
                 "Put quotes around a value that holds the separator."
             )
-        row = Row(number, dict.fromkeys(filter(None, table.columns), ""), {}, is_unicode)
+        row = TableRow(number, dict.fromkeys(filter(None, table.columns), ""), {}, is_unicode)
         values = {}
         for heading, column, cell in zip(headings, table.columns, cells, strict=False):
             if column or (cell and keep_other):

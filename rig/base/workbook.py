@@ -7,7 +7,6 @@ corner of a 5 kB file would otherwise take gigabytes, or the station with it.
 import io
 import os
 import resource
-from contextlib import closing
 from dataclasses import dataclass
 from datetime import date, datetime, time
 from pathlib import Path
@@ -39,14 +38,13 @@ class Sheet:
 
 def read_sheets(data: bytes, name: str) -> list[Sheet]:
     try:
-        with closing(Child(f"{__name__}:SheetReader")) as child:
-            sheets: list[Sheet] = child.call("read", data, name, deadline_s=DEADLINE_S)
+        with Child[SheetReader](f"{__name__}:SheetReader") as child:
+            return child.within(DEADLINE_S).read(data, name)
     except ChildLost, MemoryError:
         raise BadInput(
             f"{name} is too large to read: it may have a stray cell far below or beside the "
             "table. Copy only the table into a new workbook."
         ) from None
-    return sheets
 
 
 class SheetReader:

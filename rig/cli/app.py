@@ -14,7 +14,7 @@ from rig import __version__
 
 if TYPE_CHECKING:
     from rig.protocol.settings import Settings
-    from rig.study.folder import Study
+    from rig.study.folder import StudyFolder
 
 
 class _Commands(TyperGroup):
@@ -78,17 +78,17 @@ def shared_options(
 
 
 @contextmanager
-def open_study() -> Iterator[Study]:
-    from rig.study.folder import Study
+def open_study() -> Iterator[StudyFolder]:
+    from rig.study.folder import StudyFolder
 
-    with Study.find(shared.folder) as study:
+    with StudyFolder.find(shared.folder) as study:
         yield study
 
 
 def settings_here() -> Settings:
     """The study's settings, or the Aarhus defaults outside a study."""
     from rig.protocol.settings import Settings
-    from rig.protocol.settings_file import SETTINGS_FILE, find_study_folder, load_settings
+    from rig.study.settings_file import SETTINGS_FILE, find_study_folder, load_settings
 
     root = find_study_folder(shared.folder)
     return load_settings(root / SETTINGS_FILE) if root else Settings()

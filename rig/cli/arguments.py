@@ -15,7 +15,7 @@ from rig.cli.output import progress_bar, warn
 
 if TYPE_CHECKING:
     from rig.study.corrections.history import Author
-    from rig.study.folder import Study
+    from rig.study.folder import StudyFolder
 
 Boxes = Annotated[list[str], typer.Argument(help="Box numbers and ranges, such as 1-4 9.")]
 Photos = Annotated[list[str], typer.Argument(help="Photo ids and ranges, such as 12 20-31.")]
@@ -33,7 +33,7 @@ def check_output(path: Path | None, suffix: str) -> None:
         raise BadInput(f"{path} is no {suffix} file. Give a name such as {path.stem}{suffix}.")
 
 
-def day_of(text: str | None, study: Study) -> date | None:
+def day_of(text: str | None, study: StudyFolder) -> date | None:
     from rig.base.dates import parse_date
 
     return None if text is None else parse_date(text, study.today())
@@ -52,7 +52,7 @@ def photo_ids(texts: Sequence[str]) -> list[int]:
 
 
 @contextmanager
-def changing_study(who: str | None, why: str = "") -> Iterator[tuple[Study, Author]]:
+def changing_study(who: str | None, why: str = "") -> Iterator[tuple[StudyFolder, Author]]:
     from rig.study.corrections.history import Author
 
     with open_study() as study:
@@ -71,7 +71,7 @@ def _login_name() -> str:
         return ""
 
 
-def keep_safe(study: Study) -> None:
+def keep_safe(study: StudyFolder) -> None:
     """Take the snapshot and the backup that are due, unless a station is there to do it."""
     from rig.study.locks import is_running
     from rig.study.safety.backup import back_up_if_due

@@ -10,10 +10,10 @@ from rig.base.errors import BadInput
 from rig.cli.app import app
 from rig.cli.arguments import check_output
 from rig.cli.output import finish, progress_bar, table, warn
-from rig.species.choices import Folds, Fusion, Method, View
+from rig.species.choices import Classifier, Folds, Fusion, View
 
 if TYPE_CHECKING:
-    from rig.species.collection import Picture
+    from rig.species.collection import Specimen
     from rig.species.identification import Described
     from rig.species.scoring import Score
 
@@ -29,7 +29,9 @@ Collection = Annotated[
         help="Folders of species, a release, or a table of file, species, observation, view.",
     ),
 ]
-MethodOption = Annotated[Method, typer.Option(case_sensitive=False, help="How to rank species.")]
+MethodOption = Annotated[
+    Classifier, typer.Option(case_sensitive=False, help="How to rank species.")
+]
 ViewOption = Annotated[
     View, typer.Option(case_sensitive=False, help="What the pictures show, unless a table says.")
 ]
@@ -53,7 +55,7 @@ SHOWN_SPECIES = 3
 def train(
     source: Collection,
     out: Annotated[Path, typer.Option(metavar="MODEL", help="The model file to write.")],
-    method: MethodOption = Method.LINEAR,
+    method: MethodOption = Classifier.LINEAR,
     view: ViewOption = View.CROP,
     seed: Seed = 0,
     cache: Cache = None,
@@ -107,7 +109,7 @@ def identify(
 
     trained, pictures = load_model(model), _pictures_to_identify(paths, view)
     if fusion:  # every model holds its reference pictures' histograms
-        trained = replace(trained, method=Method.RETRIEVAL)
+        trained = replace(trained, method=Classifier.RETRIEVAL)
     if observation:
         pictures = [replace(picture, observation="all") for picture in pictures]
     described = _describe(pictures, cache)
@@ -129,7 +131,7 @@ def identify(
 def benchmark(
     source: Collection,
     method: Annotated[
-        Method | None,
+        Classifier | None,
         typer.Option(case_sensitive=False, help="Default: linear, or retrieval with --fusion."),
     ] = None,
     folds: Annotated[
@@ -147,9 +149,9 @@ def benchmark(
     from rig.species.collection import read_collection
     from rig.species.identification import unusable_notes
 
-    if fusion and method is Method.LINEAR:
+    if fusion and method is Classifier.LINEAR:
         raise BadInput("--fusion belongs to --method retrieval. Leave one of them out.")
-    method = method or (Method.RETRIEVAL if fusion else Method.LINEAR)
+    method = method or (Classifier.RETRIEVAL if fusion else Classifier.LINEAR)
     check_output(confusion, ".png")
     pictures = read_collection(source, view)
     plans, warnings = plan_folds(pictures, folds or (), seed)
@@ -201,20 +203,20 @@ def score(
     finish(result, _report({"": result}))
 
 
-def _pictures_to_identify(paths: list[Path], view: View) -> list[Picture]:
+def _pictures_to_identify(paths: list[Path], view: View) -> list[Specimen]:
     from rig.species import collection
-    from rig.vision.sources import PICTURE_SUFFIXES, find_files
+    from rig.vision.files.sources import PICTURE_SUFFIXES, find_files
 
     if len(paths) == 1 and paths[0].suffix.lower() in collection.TABLE_SUFFIXES:
         pictures = collection.read_picture_table(paths[0], view, ("file",))
     else:
         files = find_files(paths, PICTURE_SUFFIXES)
-        pictures = [collection.Picture(file, str(file), view) for file in files]
+        pictures = [collection.Specimen(file, str(file), view) for file in files]
     collection.check_count(pictures)
     return pictures
 
 
-def _describe(pictures: list[Picture], cache: Path | None) -> Described:
+def _describe(pictures: list[Specimen], cache: Path | None) -> Described:
     from rig.species.cache import FeatureCache
     from rig.species.identification import describe_files
 

@@ -95,7 +95,7 @@ def calibrate(
 @app.command(rich_help_panel=PANEL)
 def calibrations() -> None:
     """List the calibrations. `rig undo` takes one back."""
-    from rig.study.calibrations import list_calibrations
+    from rig.study.photos.calibrations import list_calibrations
 
     with open_study() as study:
         found = list_calibrations(study)
@@ -159,7 +159,7 @@ def plant(
 ) -> None:
     """Mark a plant as a stray weed or a false find, or as sown after all."""
     from rig.analysis.marking import mark_plant
-    from rig.study.models import Mark
+    from rig.study.db.models import Mark
 
     mark = {Verdict.WEED: Mark.STRAY_WEED, Verdict.FALSE: Mark.FALSE_FIND}.get(verdict)
     with changing_study(who, why) as (study, author):

@@ -13,8 +13,8 @@ from rig.cli.output import finish, messages, progress_bar, table, warn
 from rig.protocol.state import State
 
 if TYPE_CHECKING:
-    from rig.study.captures import CaptureView
-    from rig.study.folder import Study
+    from rig.study.folder import StudyFolder
+    from rig.study.photos.captures import CaptureView
 
 PANEL = "Photos"
 Paths = Annotated[list[Path], typer.Argument(metavar="PATH...", help="Photos, or folders of them.")]
@@ -23,9 +23,9 @@ Paths = Annotated[list[Path], typer.Argument(metavar="PATH...", help="Photos, or
 @app.command(rich_help_panel=PANEL)
 def scan(paths: Paths) -> None:
     """Read the box and check each photo. Stores nothing."""
-    from rig.protocol.settings_file import find_study_folder
     from rig.study.intake.scanning import AARHUS_ROSTER, scan_files
-    from rig.vision.sources import PICTURE_SUFFIXES, find_files
+    from rig.study.settings_file import find_study_folder
+    from rig.vision.files.sources import PICTURE_SUFFIXES, find_files
 
     files, results = find_files(paths, PICTURE_SUFFIXES), []
     with ExitStack() as stack:
@@ -89,7 +89,7 @@ def captures(
     state: Annotated[State | None, typer.Option(case_sensitive=False)] = None,
 ) -> None:
     """List the photos."""
-    from rig.study.captures import list_captures
+    from rig.study.photos.captures import list_captures
 
     with open_study() as study:
         found = list_captures(study, box, day_of(on, study), state)
@@ -100,7 +100,7 @@ def captures(
 def review() -> None:
     """List the photos that wait for a person."""
     from rig.base.text import name_boxes
-    from rig.study.review import review_queue, with_suggestions
+    from rig.study.photos.review import review_queue, with_suggestions
 
     with open_study() as study:
         queue = with_suggestions(study, review_queue(study))
@@ -113,7 +113,7 @@ def review() -> None:
     finish(queue, text + hint * bool(queue), attention=bool(queue))
 
 
-def capture_table(study: Study, found: Iterable[CaptureView], empty: str) -> str:
+def capture_table(study: StudyFolder, found: Iterable[CaptureView], empty: str) -> str:
     zone = study.settings.study.zone
     rows = [
         (

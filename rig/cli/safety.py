@@ -28,10 +28,10 @@ def verify(
     ] = None,
 ) -> None:
     """Check the database, every original and the backup, or a release, against their hashes."""
-    from rig.protocol.settings_file import find_study_folder
     from rig.release.checksums import is_release
     from rig.study.safety import repair as repairing
     from rig.study.safety import verify as verifying
+    from rig.study.settings_file import find_study_folder
 
     if source and not repair:
         raise BadInput("--from names the backup for --repair. Add --repair.")
@@ -100,8 +100,8 @@ def restore_database(
     ] = None,
 ) -> None:
     """Replace a damaged or lost rig.db from a snapshot or a backup, or rebuild it."""
-    from rig.protocol.settings_file import find_study_folder
     from rig.study.safety import restore
+    from rig.study.settings_file import find_study_folder
 
     if (root := find_study_folder(shared.folder)) is None:
         raise BadInput("This is not a study. If its rig.toml is lost, copy it from the backup.")

@@ -13,7 +13,7 @@ from rig.cli.output import finish, table, warn
 from rig.protocol.state import Step
 
 if TYPE_CHECKING:
-    from rig.study.agenda import BoxStatus
+    from rig.study.schedule.agenda import BoxStatus
 
 PANEL = "Schedule"
 UnusualDate = Annotated[
@@ -56,7 +56,7 @@ def status() -> None:
 @app.command(rich_help_panel=PANEL)
 def boxes() -> None:
     """List the boxes, and where each stands."""
-    from rig.study.agenda import read_agenda
+    from rig.study.schedule.agenda import read_agenda
 
     with open_study() as study:
         found = list(read_agenda(study).boxes.values())
@@ -66,7 +66,7 @@ def boxes() -> None:
 @app.command(rich_help_panel=PANEL)
 def due(on: On = None) -> None:
     """List the boxes still to photograph, today or on another day."""
-    from rig.study.agenda import due_boxes, read_agenda
+    from rig.study.schedule.agenda import due_boxes, read_agenda
 
     with open_study() as study:
         found = due_boxes(study, day_of(on, study))
@@ -123,7 +123,7 @@ def days_off(
 ) -> None:
     """List or change the days off. Days that are past keep the rules of their time."""
     from rig.base.dates import parse_date
-    from rig.study.agenda import read_agenda
+    from rig.study.schedule.agenda import read_agenda
     from rig.study.settings_changes import set_days_off
 
     with open_study() as study:
@@ -142,7 +142,7 @@ def calendar(
 ) -> None:
     """Write the planned sessions as a calendar file."""
     from rig.base.durable import write_durably
-    from rig.study.calendar_file import calendar_ics
+    from rig.study.schedule.calendar import calendar_ics
 
     check_output(out, ".ics")
     with open_study() as study:
@@ -153,7 +153,7 @@ def calendar(
 @app.command(rich_help_panel=PANEL)
 def operator(name: Annotated[str, typer.Argument(help="Who is at the rig.")]) -> None:
     """Start today's session under a name, or hand it over."""
-    from rig.study.sessions import set_operator, todays_session
+    from rig.study.schedule.sessions import set_operator, todays_session
 
     with open_study() as study:
         set_operator(study, name)
@@ -164,7 +164,7 @@ def operator(name: Annotated[str, typer.Argument(help="Who is at the rig.")]) ->
 def close(why: Why = "") -> None:
     """Close today's session. If boxes are missing, it names them and needs a reason."""
     from rig.base.text import spans
-    from rig.study.sessions import close_session
+    from rig.study.schedule.sessions import close_session
 
     with changing_study(None) as (study, _):
         missing = close_session(study, why)
@@ -174,7 +174,7 @@ def close(why: Why = "") -> None:
 @app.command(rich_help_panel=PANEL)
 def sessions() -> None:
     """List the sessions."""
-    from rig.study.sessions import list_sessions
+    from rig.study.schedule.sessions import list_sessions
 
     with open_study() as study:
         found = list_sessions(study)

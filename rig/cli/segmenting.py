@@ -13,7 +13,7 @@ from rig.cli.photos import Paths
 from rig.vision.plants.method import Method
 
 if TYPE_CHECKING:
-    from rig.vision.plants.batch import Outcome
+    from rig.vision.plants.batch import Segmented
     from rig.vision.plants.types import BayesModel
 
 PLANT_FIELDS = (
@@ -46,9 +46,9 @@ def segment(
     ] = None,
 ) -> None:
     """Find the plants in trays or crops, and write a mask of each photo."""
+    from rig.vision.files.sources import PICTURE_SUFFIXES, find_files
     from rig.vision.plants.batch import plan_jobs, run_jobs
     from rig.vision.plants.bayes_file import read_model
-    from rig.vision.sources import PICTURE_SUFFIXES, find_files
 
     method = method or (Method.BAYES if bayes else Method.DEFAULT)
     if bayes and method is not Method.BAYES and not posterior:
@@ -83,7 +83,7 @@ def segment(
 
 def _model_here(*, used: bool) -> BayesModel:
     """The study's, or the paper's outside a study."""
-    from rig.protocol.settings_file import find_study_folder
+    from rig.study.settings_file import find_study_folder
     from rig.vision.plants.types import PAPER_BAYES
 
     if not (used and find_study_folder(shared.folder)):
@@ -94,7 +94,7 @@ def _model_here(*, used: bool) -> BayesModel:
         return study_bayes(study)
 
 
-def _as_json(outcome: Outcome, method: Method) -> dict[str, object]:
+def _as_json(outcome: Segmented, method: Method) -> dict[str, object]:
     from rig.vision.plants.types import VERSION
 
     job, found, score = outcome.job, outcome.found, outcome.score

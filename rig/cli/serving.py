@@ -86,7 +86,7 @@ def demo(
     from rig.base.clock import Clock
     from rig.station.demo import create_demo
     from rig.station.running import SIMULATOR, Devices
-    from rig.study.database import DATABASE_FILE
+    from rig.study.db.connection import DATABASE_FILE
     from rig.web.listening import PortInUse, listening
     from rig.web.server import serving, stop_requests, watch_until_stopped
 

@@ -14,7 +14,7 @@ from rig.cli.output import can_ask, finish, say, table, warn
 if TYPE_CHECKING:
     from rig.protocol.optics import Optics
     from rig.protocol.settings import Settings
-    from rig.study.plan import PlanChanges
+    from rig.study.plans.changes import PlanChanges
 
 PANEL = "Set up"
 
@@ -51,11 +51,11 @@ def init(
     from rig.base.clock import Clock
     from rig.base.tables import read_file
     from rig.base.text import count, tidy
-    from rig.protocol.plan_file import aarhus_plan, read_plan
     from rig.protocol.settings import Settings
-    from rig.protocol.settings_file import changed_settings
+    from rig.protocol.settings_checks import changed_settings
     from rig.study.creation import create_study
-    from rig.study.plan import all_boxes, preview_first_plan
+    from rig.study.plans.changes import all_boxes, preview_first_plan
+    from rig.study.plans.file import aarhus_plan, read_plan
     from rig.study.safety.backup import check_before_init, set_destination
     from rig.study.safety.backup_status import backup_status
     from rig.study.settings_changes import change_settings
@@ -126,8 +126,8 @@ def plan(
 ) -> None:
     """Replace the plan of boxes, all or nothing."""
     from rig.base.tables import read_file
-    from rig.protocol.plan_file import read_plan
-    from rig.study.plan import apply_plan, preview_plan
+    from rig.study.plans.changes import apply_plan, preview_plan
+    from rig.study.plans.file import read_plan
 
     with changing_study(who, why) as (study, author):
         boxes = read_plan(read_file(file), file.name, study.today())
@@ -170,7 +170,7 @@ def labels(
 ) -> None:
     """Make label strips for all four sides of each box."""
     from rig.base.durable import write_durably
-    from rig.study.labelling import study_labels_pdf, unprintable_names
+    from rig.study.plans.labels import study_labels_pdf, unprintable_names
 
     check_output(out, ".pdf")
     with open_study() as study:
@@ -201,7 +201,7 @@ def optics(
 ) -> None:
     """Show what the lens sees and holds sharp, for the study's values or those given."""
     from rig.protocol.optics import compute_optics
-    from rig.protocol.settings_file import changed_settings
+    from rig.protocol.settings_checks import changed_settings
 
     given = {
         "distance_mm": distance_mm,

@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 from rig.labels.lettering import FONT_FILE
 from rig.release.contents import Contents
 from rig.release.options import Part
-from rig.vision.preview import preview_jpeg
+from rig.vision.files.preview import preview_jpeg
 
 CONTACT_SHEET = "contact-sheet.jpg"
 CELL_PX, CAPTION_PX, COLUMNS, MOST_SPECIES = 128, 24, 8, 60

@@ -27,7 +27,7 @@ from rig.release.staging import check_destination, check_space, staged
 from rig.release.state import read_state
 from rig.release.writing import write_release
 from rig.study.corrections.history import Author
-from rig.study.folder import Study
+from rig.study.folder import StudyFolder
 from rig.study.locks import exclusively
 
 CITATION_FIELDS = ("title", "authors", "licence")
@@ -61,7 +61,7 @@ class Exported:
 
 
 def export_study(
-    study: Study,
+    study: StudyFolder,
     destination: Path,
     options: Options | None = None,
     *,
@@ -111,7 +111,7 @@ def export_study(
 
 
 def _contents(
-    study: Study,
+    study: StudyFolder,
     destination: Path,
     options: Options,
     version: str | None,

@@ -18,8 +18,8 @@ from rig.release.contents import Contents, Manifest
 from rig.release.options import Options
 from rig.release.rows import SpeciesRow
 from rig.study.corrections.history import Author, record_event
-from rig.study.folder import Study
-from rig.study.models import Release, ReleaseFile
+from rig.study.db.models import Release, ReleaseFile
+from rig.study.folder import StudyFolder
 from rig.study.safety.database_image import image_of
 from rig.study.safety.frozen_versions import RELEASE_FOLDER, forgotten_versions, record_versions
 from rig.study.storage_faults import writing_to_disk
@@ -65,7 +65,7 @@ def _numbers(version: str) -> list[int] | None:
     return numbers
 
 
-def list_versions(study: Study) -> list[Version]:
+def list_versions(study: StudyFolder) -> list[Version]:
     # Only these parts, since a manifest's list of changes can run to megabytes.
     parts = func.json_extract(Release.manifest, "$.version", "$.released", "$.species", "$.options")
     with study.read() as db:
@@ -82,18 +82,18 @@ def list_versions(study: Study) -> list[Version]:
     ]
 
 
-def all_frozen(study: Study, db: Session) -> list[Contents]:
+def all_frozen(study: StudyFolder, db: Session) -> list[Contents]:
     return [_contents(study, db, row) for row in db.exec(select(Release).order_by(col(Release.id)))]
 
 
-def find_frozen(study: Study, db: Session, version: str) -> tuple[Contents, Checksums] | None:
+def find_frozen(study: StudyFolder, db: Session, version: str) -> tuple[Contents, Checksums] | None:
     if (row := db.exec(select(Release).filter_by(version=version)).first()) is None:
         return None
     with gzip.open(_checked(study, db, row.checksums_path), "rt", encoding="utf-8") as lines:
         return _contents(study, db, row), parse_checksums(lines)
 
 
-def freeze(study: Study, author: Author, contents: Contents, checksums: Checksums) -> None:
+def freeze(study: StudyFolder, author: Author, contents: Contents, checksums: Checksums) -> None:
     manifest = contents.manifest
     assert manifest.version is not None
     listed = contents.photos_file.with_name(f"{CHECKSUM_FILE}.gz")
@@ -117,13 +117,13 @@ def freeze(study: Study, author: Author, contents: Contents, checksums: Checksum
         record_versions(image, study.root)
 
 
-def check_none_forgotten(study: Study) -> None:
+def check_none_forgotten(study: StudyFolder) -> None:
     """Every export takes its numbers and folds from the versions before it."""
     if forgotten := forgotten_versions(study):
         raise RigError(f"Version {forgotten[0]} is frozen, but rig.db lacks it. Verify and repair.")
 
 
-def _keep(study: Study, file: Path) -> ReleaseFile:
+def _keep(study: StudyFolder, file: Path) -> ReleaseFile:
     sha256 = sha256_of(file)
     path = f"{RELEASE_FOLDER}/{sha256[:16]}-{file.name}"
     with writing_to_disk(), replacing(study.root / path) as part:
@@ -131,13 +131,13 @@ def _keep(study: Study, file: Path) -> ReleaseFile:
     return ReleaseFile(path=path, sha256=sha256, size_bytes=file.stat().st_size)
 
 
-def _contents(study: Study, db: Session, row: Release) -> Contents:
+def _contents(study: StudyFolder, db: Session, row: Release) -> Contents:
     return Contents(
         Manifest.model_validate_json(row.manifest), _checked(study, db, row.photos_path)
     )
 
 
-def _checked(study: Study, db: Session, path: str) -> Path:
+def _checked(study: StudyFolder, db: Session, path: str) -> Path:
     file = study.root / path
     if not file.is_file() or sha256_of(file) != db.get_one(ReleaseFile, path).sha256:
         raise RigError(f"{path}, of a frozen version, is missing or changed. Verify and repair.")

@@ -18,14 +18,14 @@ from rig.release.options import Options
 from rig.release.photo_rows import PhotoRows
 from rig.release.rows import BoxRow, CorrectionRow, NoteRow, SessionRow, SpeciesRow
 from rig.release.state import StudyState
-from rig.study.agenda import series_of
-from rig.study.folder import Study
+from rig.study.folder import StudyFolder
+from rig.study.schedule.agenda import series_of
 
 ROUTINE_ACTIONS = frozenset({"note", "mark", "plan", "import"})  # the tables hold their outcome
 
 
 def gather(
-    study: Study,
+    study: StudyFolder,
     state: StudyState,
     options: Options,
     version: str | None,

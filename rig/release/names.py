@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from pathlib import PurePosixPath
 
-from rig.study.captures import CaptureView
+from rig.study.photos.captures import CaptureView
 
 LONGEST_FOLDER_BYTES = 150
 _WINDOWS_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)

@@ -19,10 +19,10 @@ from rig.release.names import image_name
 from rig.release.options import Options
 from rig.release.rows import ImageRow, PlantRow
 from rig.release.state import StudyState
-from rig.study.calibrations import scale_of
-from rig.study.captures import CaptureView
-from rig.study.folder import Study
-from rig.study.models import Mark
+from rig.study.db.models import Mark
+from rig.study.folder import StudyFolder
+from rig.study.photos.calibrations import scale_of
+from rig.study.photos.captures import CaptureView
 from rig.vision.plants.types import Plant
 
 PLANT_SPAN = 0.93  # of a crop's side, as in the published dataset
@@ -38,7 +38,7 @@ class PhotoRows:
 
     def __init__(
         self,
-        study: Study,
+        study: StudyFolder,
         state: StudyState,
         options: Options,
         ledger: Ledger,

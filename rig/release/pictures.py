@@ -11,12 +11,12 @@ from rig.base.errors import RigError
 from rig.release.contents import Photo
 from rig.release.options import FIELD_PART, Options, Part
 from rig.release.rows import PlantRow
-from rig.release.staging import Stage
-from rig.vision.pixels import decode_rgb, encode_png
+from rig.release.staging import Staging
+from rig.vision.files.pixels import decode_rgb, encode_png
 from rig.vision.plants.types import Plant, Rgb
 
 
-def write_pictures(stage: Stage, root: Path, photo: Photo, options: Options) -> None:
+def write_pictures(stage: Staging, root: Path, photo: Photo, options: Options) -> None:
     data = _read_checked(root, photo)
     converts = options.png and not photo.source.endswith(".png")
     trays = Part.FULLIMAGES in options.parts

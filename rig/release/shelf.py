@@ -13,7 +13,7 @@ from rig.base.durable import PART_SUFFIX, part_of
 from rig.base.errors import BadInput, NotFound
 from rig.base.locks import locked
 from rig.release.checksums import CHECKSUM_FILE, is_release, read_checksums
-from rig.study.folder import EXPORT_FOLDER, Study
+from rig.study.folder import EXPORT_FOLDER, StudyFolder
 
 CHUNK_BYTES = 1 << 20
 
@@ -31,13 +31,13 @@ class Shelved:
         return self.path / file
 
 
-def new_folder(study: Study, version: str | None) -> Path:
+def new_folder(study: StudyFolder, version: str | None) -> Path:
     stem = f"version-{version}" if version else f"draft-{study.today()}"
     names = chain([stem], (f"{stem}_{number}" for number in count(2)))
     return next(path for name in names if not (path := study.root / EXPORT_FOLDER / name).exists())
 
 
-def list_shelf(study: Study) -> list[Shelved]:
+def list_shelf(study: StudyFolder) -> list[Shelved]:
     """The newest first."""
     found = []
     for path in (study.root / EXPORT_FOLDER).glob("[!.]*"):
@@ -48,14 +48,14 @@ def list_shelf(study: Study) -> list[Shelved]:
     return sorted(found, key=lambda export: export.made_at, reverse=True)
 
 
-def find_shelved(study: Study, name: str) -> Shelved:
+def find_shelved(study: StudyFolder, name: str) -> Shelved:
     for export in list_shelf(study):
         if export.name == name:
             return export
     raise NotFound(f"There is no such release in {EXPORT_FOLDER}/. Export it again.")
 
 
-def remove_shelved(study: Study, name: str) -> None:
+def remove_shelved(study: StudyFolder, name: str) -> None:
     """Out of sight first, so that half a release is never seen."""
     path = find_shelved(study, name).path
     clear_unfinished(study, path)
@@ -63,7 +63,7 @@ def remove_shelved(study: Study, name: str) -> None:
     clear_unfinished(study, path)
 
 
-def clear_unfinished(study: Study, destination: Path) -> None:
+def clear_unfinished(study: StudyFolder, destination: Path) -> None:
     """Remove what killed exports left hidden: any on the shelf, and this destination's."""
     hidden = [*(study.root / EXPORT_FOLDER).glob(f".*{PART_SUFFIX}")]
     for part in hidden + ([part_of(destination)] if destination.name else []):

@@ -18,7 +18,7 @@ LARGE_BYTES = 1_000_000
 SYNCS_AT_ONCE = 16  # the file system commits them together
 
 
-class Stage:
+class Staging:
     """The hidden folder. It keeps the hash of every file written through it."""
 
     def __init__(self, folder: Path) -> None:
@@ -67,7 +67,7 @@ def check_space(destination: Path, needed_bytes: int) -> None:
 
 
 @contextmanager
-def staged(destination: Path) -> Iterator[Stage]:
+def staged(destination: Path) -> Iterator[Staging]:
     folder = part_of(destination)
     try:
         with ExitStack() as stack:
@@ -76,7 +76,7 @@ def staged(destination: Path) -> Iterator[Stage]:
             stack.callback(shutil.rmtree, folder, ignore_errors=True)
             for leftover in folder.iterdir():  # of an export that was killed
                 shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()
-            yield Stage(folder)
+            yield Staging(folder)
             with ThreadPoolExecutor(SYNCS_AT_ONCE) as pool:
                 for inner, _, names in os.walk(folder):
                     list(pool.map(sync, (Path(inner, name) for name in (*names, "."))))

@@ -12,13 +12,13 @@ from rig.analysis.snapshot import Snapshot, take_snapshot
 from rig.base.errors import RigError
 from rig.protocol.settings import Settings
 from rig.release.options import Options
-from rig.study.captures import CaptureView
 from rig.study.corrections.history import Entry, history_in, in_force
 from rig.study.corrections.notes import NoteView, notes_in
-from rig.study.folder import Study
-from rig.study.models import Box, DaySession, Identity, Protocol
-from rig.study.plan import all_boxes
-from rig.study.review import Doubt, ReviewItem, doubtful_retakes, waiting_for_review
+from rig.study.db.models import Box, DaySession, Identity, Protocol
+from rig.study.folder import StudyFolder
+from rig.study.photos.captures import CaptureView
+from rig.study.photos.review import ReviewItem, ReviewReason, doubtful_retakes, waiting_for_review
+from rig.study.plans.changes import all_boxes
 
 MOST_UNSETTLED_SHOWN = 20
 
@@ -43,7 +43,7 @@ class StudyState:
     doubted: list[int]
 
 
-def read_state(study: Study, db: Session, options: Options, *, freezing: bool) -> StudyState:
+def read_state(study: StudyFolder, db: Session, options: Options, *, freezing: bool) -> StudyState:
     snapshot = take_snapshot(study, db, options.boxes)
     photos = [p for box in snapshot.boxes for p in box.photos if options.covers(p.session)]
     queue = _covered(waiting_for_review(db), options)
@@ -98,9 +98,9 @@ def unsettled(queue: list[ReviewItem], options: Options) -> list[str]:
     rejected: dict[tuple[int, date], list[CaptureView]] = defaultdict(list)
     for item in _covered(queue, options):
         photo = item.capture
-        if item.doubt is Doubt.UNFILED:
+        if item.doubt is ReviewReason.UNFILED:
             lines.append(f"Photo {photo.id} of {photo.session} is unfiled ({_causes([photo])}).")
-        elif item.doubt is Doubt.REJECTED and photo.box is not None:
+        elif item.doubt is ReviewReason.REJECTED and photo.box is not None:
             rejected[photo.box, photo.session].append(photo)
     for (box, day), photos in rejected.items():
         ids = ", ".join(str(photo.id) for photo in photos)

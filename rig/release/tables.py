@@ -22,7 +22,7 @@ from rig.release.rows import (
     SessionRow,
     SpeciesRow,
 )
-from rig.release.staging import Stage
+from rig.release.staging import Staging
 
 SPECIES_INDEX = f"{Part.FULLIMAGES}/SpeciesIndex.xlsx"
 FIXED_TIME = datetime(1980, 1, 1)
@@ -61,7 +61,7 @@ def tables_of(contents: Contents) -> Tables:
     return tables
 
 
-def write_tables(stage: Stage, contents: Contents) -> None:
+def write_tables(stage: Staging, contents: Contents) -> None:
     tables = tables_of(contents)
     for table, rows in tables.items():
         with stage.text(table_path(table)) as file:
@@ -91,7 +91,7 @@ def _cells(row: Row) -> list[object]:
     return list(row.model_dump(mode="json").values())
 
 
-def _write_metadata(stage: Stage, contents: Contents) -> None:
+def _write_metadata(stage: Staging, contents: Contents) -> None:
     """Hugging Face loads each column named file_name or *_file_name as a picture."""
     folders = contents.manifest.options.crop_folders
     table: type[Row] = PlantRow
@@ -106,7 +106,7 @@ def _write_metadata(stage: Stage, contents: Contents) -> None:
         file.writelines(csv_text([*pictures, *table.model_fields], lines))
 
 
-def _data_package(manifest: Manifest, tables: Tables, stage: Stage) -> dict[str, Any]:
+def _data_package(manifest: Manifest, tables: Tables, stage: Staging) -> dict[str, Any]:
     options, keys = manifest.options, {table.table: table.key for table in tables}
     licence = options.licence
     package = {

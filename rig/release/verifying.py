@@ -14,20 +14,20 @@ from rig.base.errors import BadInput
 from rig.base.progress import Progress, no_progress
 from rig.release.checksums import CHECKSUM_FILE, Checksums, is_release, read_checksums
 from rig.release.frozen import find_frozen
-from rig.study.folder import Study
-from rig.study.safety.verify import DESKTOP_LITTER, Flaw, Kind, Verification
+from rig.study.folder import StudyFolder
+from rig.study.safety.verify import DESKTOP_LITTER, Flaw, FlawKind, Verification
 
 BATCH = 50  # files for a thread at once, since most are small
 REMEDY = "Get the release again, or export its version again."
 FLAWS = {
-    Kind.MISSING: f"It is missing. {REMEDY}",
-    Kind.CHANGED: f"It is not as it was released. {REMEDY}",
-    Kind.STRAY: "It is no part of the release. Move it out.",
+    FlawKind.MISSING: f"It is missing. {REMEDY}",
+    FlawKind.CHANGED: f"It is not as it was released. {REMEDY}",
+    FlawKind.STRAY: "It is no part of the release. Move it out.",
 }
 
 
 def verify_release(
-    folder: Path, study: Study | None = None, progress: Progress = no_progress
+    folder: Path, study: StudyFolder | None = None, progress: Progress = no_progress
 ) -> Verification:
     """With its study, a release whose SHA256SUMS was rewritten to match is caught too."""
     if not is_release(folder):
@@ -66,8 +66,8 @@ def _look_at(folder: Path, name: str) -> tuple[str, str, int]:
 def _compare(expected: Checksums, found: Checksums) -> Iterator[Flaw]:
     for name in sorted(expected.keys() | found.keys()):
         if expected.get(name) != found.get(name):
-            kind = Kind.CHANGED if name in expected else Kind.STRAY
-            kind = kind if name in found else Kind.MISSING
+            kind = FlawKind.CHANGED if name in expected else FlawKind.STRAY
+            kind = kind if name in found else FlawKind.MISSING
             yield Flaw(kind, name, FLAWS[kind])
 
 
@@ -84,7 +84,7 @@ def _unzipped(folder: Path, found: Checksums, listed: Checksums) -> Checksums:
     return files
 
 
-def _frozen_checksums(folder: Path, study: Study) -> Checksums | None:
+def _frozen_checksums(folder: Path, study: StudyFolder) -> Checksums | None:
     try:
         package = json.loads((folder / "datapackage.json").read_bytes())
         name, version = package["name"], str(package["version"])

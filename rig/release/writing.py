@@ -12,11 +12,11 @@ from rig.release.contents import Contents
 from rig.release.datasheet import datasheet
 from rig.release.options import Part
 from rig.release.pictures import write_pictures
-from rig.release.staging import Stage
+from rig.release.staging import Staging
 from rig.release.tables import SPECIES_INDEX, species_index, tables_of, write_tables
 
 
-def write_release(stage: Stage, root: Path, contents: Contents, progress: Progress) -> None:
+def write_release(stage: Staging, root: Path, contents: Contents, progress: Progress) -> None:
     manifest, options = contents.manifest, contents.manifest.options
     _write_all_pictures(stage, root, contents, progress)
     if Part.FULLIMAGES in options.parts:
@@ -33,7 +33,7 @@ def write_release(stage: Stage, root: Path, contents: Contents, progress: Progre
         stage.write("LICENSE", licence_notice(manifest).encode())
 
 
-def _write_all_pictures(stage: Stage, root: Path, contents: Contents, progress: Progress) -> None:
+def _write_all_pictures(stage: Staging, root: Path, contents: Contents, progress: Progress) -> None:
     """Threads use every core here: hashing, decoding and encoding all release the GIL."""
     write = partial(write_pictures, stage, root, options=contents.manifest.options)
     for done, _ in enumerate(in_threads(write, contents.photos()), start=1):

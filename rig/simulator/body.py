@@ -15,7 +15,7 @@ from rig.simulator.card import FOLDER, JPEG, RAW, STORAGE, Card
 from rig.simulator.controls import RAW_AND_LARGE_FINE, Controls, Property
 from rig.simulator.darkroom import Darkroom
 from rig.simulator.faults import BodyFault
-from rig.simulator.ptpip import Reply, Result, Server, array, string, u32
+from rig.simulator.ptpip import Reply, ResponseCode, Server, array, string, u32
 from rig.simulator.scene import Scene, Shot
 from rig.simulator.sensor import CAMERA_MODEL, LENS_MODEL, SERIAL_NUMBER
 
@@ -144,7 +144,7 @@ class Body:
             if BodyFault.HANG in self._faults:
                 return None
             if operation not in self._operations:
-                return Reply(Result.UNSUPPORTED)
+                return Reply(ResponseCode.UNSUPPORTED)
             return self._operations[operation]((*arguments, 0, 0, 0), data)
 
     def _now(self) -> datetime:
@@ -181,20 +181,20 @@ class Body:
     def _set_property(self, _arguments: Arguments, data: bytes) -> Reply:
         name, value = int.from_bytes(data[4:8], "little"), data[8:]
         if BodyFault.BUSY in self._faults:
-            return Reply(Result.BUSY)
+            return Reply(ResponseCode.BUSY)
         if BodyFault.SETTING_IGNORED in self._faults and name == Property.APERTURE:
             return Reply()
         self._told.pop((VALUE_CHANGED, name), None)
-        return Reply() if self._controls.choose(name, value) else Reply(Result.BUSY)
+        return Reply() if self._controls.choose(name, value) else Reply(ResponseCode.BUSY)
 
     def _press(self, arguments: Arguments, _data: bytes) -> Reply:
         if arguments[0] != HALF_PRESS:
-            return Reply() if self._fire() else Reply(Result.BUSY)
+            return Reply() if self._fire() else Reply(ResponseCode.BUSY)
         if not self._half_pressed:
             self._releases.append(time.monotonic())
         self._half_pressed = True
         if BodyFault.BUSY in self._faults:
-            return Reply(Result.BUSY)
+            return Reply(ResponseCode.BUSY)
         self._tell(VALUE_CHANGED, u32(Property.FOCUS_POINTS) + _focus_points(self._can_focus()))
         return Reply()
 
@@ -205,7 +205,7 @@ class Body:
 
     def _raise_flash(self, _arguments: Arguments, _data: bytes) -> Reply:
         if BodyFault.BUSY in self._faults:
-            return Reply(Result.BUSY)
+            return Reply(ResponseCode.BUSY)
         self._flash_up = True
         return Reply()
 
@@ -283,13 +283,13 @@ class Body:
 
     def _object_info(self, arguments: Arguments, _data: bytes) -> Reply:
         entry = self._card.entries.get(arguments[0])
-        return Reply(data=entry.object_info()) if entry else Reply(Result.NO_SUCH_OBJECT)
+        return Reply(data=entry.object_info()) if entry else Reply(ResponseCode.NO_SUCH_OBJECT)
 
     def _object(self, arguments: Arguments, _data: bytes) -> Reply:
         handle, start, count = arguments[:3]
         entry = self._card.entries.get(handle)
         if entry is None:
-            return Reply(Result.NO_SUCH_OBJECT)
+            return Reply(ResponseCode.NO_SUCH_OBJECT)
         end = start + count if count else len(entry.data)
         self._cable_out = BodyFault.CABLE_PULLED in self._faults
         entry.downloaded |= end >= len(entry.data) and not self._cable_out

@@ -10,12 +10,12 @@ from rig.protocol.facts import Point
 from rig.protocol.settings import Settings
 from rig.simulator.painting import fill, leaf_patches, paint, stray_leaves
 from rig.simulator.scene import Scene, Shot
-from rig.simulator.seedlings import Plant, plants
+from rig.simulator.seedlings import Seedling, plants
 from rig.simulator.sensor import expose, jpeg
 from rig.simulator.stones import SHIFT
 from rig.simulator.strips import Sticker, stickers
 from rig.simulator.target import lay_target
-from rig.simulator.view import Points, View, corners, rim_view, soil_view
+from rig.simulator.view import Points, Viewpoint, corners, rim_view, soil_view
 
 STRAY_LEAF = 65535  # in the mask: a leaf over the rim, which belongs to no plant
 
@@ -79,11 +79,11 @@ def truth(scene: Scene, settings: Settings) -> Truth:
     )
 
 
-def _outlines(plant: Plant, view: View) -> list[NDArray[np.int32]]:
+def _outlines(plant: Seedling, view: Viewpoint) -> list[NDArray[np.int32]]:
     return [outline for foliage in plant.foliage for outline, _ in leaf_patches(foliage, view)]
 
 
-def _area_mm2(plant: Plant, view: View) -> float:
+def _area_mm2(plant: Seedling, view: Viewpoint) -> float:
     """Counted in the pixels that the plant is drawn with, so that it is true of the picture."""
     outlines = _outlines(plant, view)
     points = np.concatenate(outlines) >> SHIFT

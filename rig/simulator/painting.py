@@ -14,7 +14,7 @@ from rig.simulator.scene import Scene
 from rig.simulator.seedlings import Foliage, leaves_over_rim, plants
 from rig.simulator.stones import SHIFT, stones
 from rig.simulator.strips import Sticker
-from rig.simulator.view import Points, View, corners, rim_view
+from rig.simulator.view import Points, Viewpoint, corners, rim_view
 
 FLOOR = (60, 50, 49)
 ALUMINIUM = (151, 153, 152)
@@ -30,7 +30,7 @@ LEAF_BANDS = ((1, 1, 0.93), (1, 0, 1.05), (0.07, 0.07, 1.16))
 
 
 def paint(
-    scene: Scene, settings: Settings, view: View, stickers: Sequence[Sticker | None]
+    scene: Scene, settings: Settings, view: Viewpoint, stickers: Sequence[Sticker | None]
 ) -> MatLike:
     box = settings.box
     frame = _backdrop(view, box)
@@ -58,7 +58,9 @@ def stray_leaves(scene: Scene, box: BoxSettings) -> Foliage:
     return leaves_over_rim(scene.leaves_over_rim, box, placement_chance("rim", scene))
 
 
-def leaf_patches(foliage: Foliage, view: View) -> Iterator[tuple[NDArray[np.int32], list[float]]]:
+def leaf_patches(
+    foliage: Foliage, view: Viewpoint
+) -> Iterator[tuple[NDArray[np.int32], list[float]]]:
     """Every polygon that makes up these leaves with its colour, in the order of painting."""
     is_stalk = foliage.midribs.shape[1] == 2
     bands = [
@@ -78,16 +80,16 @@ def fill(picture: MatLike, outline: NDArray[np.int32], colour: Sequence[float]) 
     cv2.fillPoly(picture, [outline], colour, cv2.LINE_8, SHIFT)
 
 
-def _paint_leaves(frame: MatLike, foliage: Foliage, view: View) -> None:
+def _paint_leaves(frame: MatLike, foliage: Foliage, view: Viewpoint) -> None:
     for outline, colour in leaf_patches(foliage, view):
         fill(frame, outline, colour)
 
 
-def _backdrop(view: View, box: BoxSettings) -> MatLike:
+def _backdrop(view: Viewpoint, box: BoxSettings) -> MatLike:
     """A dark, worn floor between grooved aluminium profiles."""
     wear = chance("floor").normal(1, 0.025, (110, 165, 1))
     frame = cv2.resize((wear * FLOOR).astype(np.uint8), (view.width_px, view.height_px))
-    square = View(view.width_px, view.height_px, view.px_per_mm, 1, 0)
+    square = Viewpoint(view.width_px, view.height_px, view.px_per_mm, 1, 0)
     length, width = box.length_mm + 2 * FLOOR_MARGIN_MM[0], box.width_mm + 2 * FLOOR_MARGIN_MM[1]
     beyond = max(view.width_px, view.height_px) / view.px_per_mm
     for near, far, colour in ((0, beyond, ALUMINIUM), (7, 7.7, GROOVE), (14, 14.7, GROOVE)):
@@ -96,7 +98,7 @@ def _backdrop(view: View, box: BoxSettings) -> MatLike:
     return frame
 
 
-def _stick(frame: MatLike, sticker: Sticker, side: int, box: BoxSettings, rim: View) -> None:
+def _stick(frame: MatLike, sticker: Sticker, side: int, box: BoxSettings, rim: Viewpoint) -> None:
     height_mm = sticker.pixels.shape[0] / sticker.px_per_mm
     inset = complex(CLEARANCE_MM, (box.rim_mm - height_mm) / 2)
     origin = corners(box.length_mm, box.width_mm)[side] + inset * 1j**side
@@ -110,7 +112,7 @@ def _stick(frame: MatLike, sticker: Sticker, side: int, box: BoxSettings, rim: V
 
 
 def _lay(
-    frame: MatLike, picture: MatLike, view: View, origin_mm: complex, step_mm: complex
+    frame: MatLike, picture: MatLike, view: Viewpoint, origin_mm: complex, step_mm: complex
 ) -> None:
     """Draw a picture with its top left at `origin_mm` and each pixel `step_mm` along its rows."""
     height, width = picture.shape[:2]

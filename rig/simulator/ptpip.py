@@ -25,7 +25,7 @@ class Packet(IntEnum):
     END_DATA = 12
 
 
-class Result(IntEnum):
+class ResponseCode(IntEnum):
     OK = 0x2001
     UNSUPPORTED = 0x2005
     NO_SUCH_OBJECT = 0x2009
@@ -34,12 +34,12 @@ class Result(IntEnum):
 
 @dataclass(frozen=True)
 class Reply:
-    result: Result = Result.OK
+    result: ResponseCode = ResponseCode.OK
     data: bytes | None = None
     cut_short: bool = False  # the link breaks halfway through the data
 
 
-class Device(Protocol):
+class Responder(Protocol):
     def plug_in(self) -> bool:
         """A client connects. False turns it away."""
 
@@ -61,7 +61,7 @@ def string(text: str) -> bytes:
 
 
 class Server:
-    def __init__(self, device: Device) -> None:
+    def __init__(self, device: Responder) -> None:
         self._device = device
         self._listener = socket.create_server(("127.0.0.1", 0))
         self._listener.settimeout(PATIENCE_S)

@@ -41,14 +41,14 @@ class Foliage:
 
 
 @dataclass(frozen=True)
-class Plant:
+class Seedling:
     id: int  # from 1; the same on every day
     stem_mm: complex
     foliage: tuple[Foliage, ...]
 
 
 @lru_cache(maxsize=4)
-def plants(tray: Tray, box: BoxSettings) -> tuple[Plant, ...]:
+def plants(tray: Tray, box: BoxSettings) -> tuple[Seedling, ...]:
     """The plants that are up."""
     if tray.age_days is None:
         return ()
@@ -69,7 +69,7 @@ def plants(tray: Tray, box: BoxSettings) -> tuple[Plant, ...]:
     for number, (stem, age) in enumerate(zip(stems, tray.age_days - delays, strict=True), 1):
         if age >= 0:
             own = chance("plant", tray.seed, tray.number, number)
-            grown.append(Plant(number, stem, _grow(form, stem, age, soil, own)))
+            grown.append(Seedling(number, stem, _grow(form, stem, age, soil, own)))
     return tuple(grown)
 
 

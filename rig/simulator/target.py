@@ -15,10 +15,10 @@ from rig.protocol.settings import OpticsSettings
 from rig.protocol.target import CUT_OUT_MM
 from rig.simulator.painting import PRINT_SHADES
 from rig.simulator.scene import Target
-from rig.simulator.view import View, corners
+from rig.simulator.view import Viewpoint, corners
 
 
-def lay_target(frame: MatLike, target: Target, view: View, optics: OpticsSettings) -> None:
+def lay_target(frame: MatLike, target: Target, view: Viewpoint, optics: OpticsSettings) -> None:
     size_mm = CUT_OUT_MM if target.cut_out else PAPER_MM["a4"]
     sheet = _printed(size_mm, math.ceil(view.px_per_mm * 1.2))
     rows, columns = sheet.shape

@@ -19,7 +19,7 @@ SOIL_MARGIN_MM = 6.0
 
 
 @dataclass(frozen=True)
-class View:
+class Viewpoint:
     """One level plane under the camera. Whole numbers are the centres of pixels."""
 
     width_px: int
@@ -36,7 +36,7 @@ class View:
         return self.middle_px + self.px_per_mm * (points_mm * self.turn + self.offset_mm)
 
 
-def soil_view(scene: Scene, settings: Settings, size_divisor: float = 1) -> View:
+def soil_view(scene: Scene, settings: Settings, size_divisor: float = 1) -> Viewpoint:
     optics, box = settings.optics, settings.box
     width = round(optics.image_width_px / size_divisor)
     height = round(optics.image_height_px / size_divisor)
@@ -48,10 +48,10 @@ def soil_view(scene: Scene, settings: Settings, size_divisor: float = 1) -> View
     slack = np.array([width, height]) / 2 / px_per_mm - [soil.real.max(), soil.imag.max()]
     near_centre = random.uniform(-1, 1, 2) * (slack - SOIL_MARGIN_MM).clip(0, OFF_CENTRE_MM)
     offset = near_centre if scene.offset_mm is None else scene.offset_mm
-    return View(width, height, px_per_mm, turn, complex(*offset))
+    return Viewpoint(width, height, px_per_mm, turn, complex(*offset))
 
 
-def rim_view(soil: View, settings: Settings) -> View:
+def rim_view(soil: Viewpoint, settings: Settings) -> Viewpoint:
     """The rim is nearer the camera, and so looks larger."""
     distance = settings.optics.distance_mm
     nearer = distance / max(distance - settings.box.rim_height_mm, settings.optics.focal_length_mm)

@@ -36,7 +36,7 @@ class Crop[Key]:
 
 
 @dataclass(frozen=True)
-class Finding[Key]:
+class Suspicion[Key]:
     box: int
     plant: Hashable  # None for a whole box
     claimed: str
@@ -58,8 +58,8 @@ class Unjudged:
 
 @dataclass(frozen=True)
 class Audit[Key]:
-    boxes: list[Finding[Key]]  # the clearest first
-    strays: list[Finding[Key]]  # in boxes that are not suspect themselves
+    boxes: list[Suspicion[Key]]  # the clearest first
+    strays: list[Suspicion[Key]]  # in boxes that are not suspect themselves
     unjudged: list[Unjudged]
     judged: list[int]
     crops: int  # sampled and usable
@@ -76,7 +76,9 @@ def audit[Key](
     claims = dict(zip((c.box for c in crops), one_spelling(c.species for c in crops), strict=True))
     sample, store = _sample(crops, seed), cache or FeatureCache()
     total = 2 * len(sample)  # describing and judging take about as long
-    described = store.each(lambda c: _describe(c, store), sample, lambda n, _: progress(n, total))
+    described = store.each(
+        lambda c: _describe(c, store), sample, lambda n, _, doing="": progress(n, total)
+    )
     pairs = [(c, f) for c, f in zip(sample, described, strict=True) if isinstance(f, Features)]
     sizes = Counter(crop.box for crop, _ in pairs)
     pairs = [(crop, found) for crop, found in pairs if sizes[crop.box] >= FEWEST_CROPS]
@@ -84,8 +86,8 @@ def audit[Key](
     reasons = dict.fromkeys(claims.keys() - usable, f"It has under {FEWEST_CROPS} usable crops.")
     reasons |= _without_peers(usable)
     judged = sorted(usable.keys() - reasons)
-    boxes: list[Finding[Key]] = []
-    strays: list[Finding[Key]] = []
+    boxes: list[Suspicion[Key]] = []
+    strays: list[Suspicion[Key]] = []
     if judged:
         kept = [crop for crop, _ in pairs]
         jury = Jury(
@@ -94,7 +96,9 @@ def audit[Key](
             usable,
             judged,
             seed,
-            lambda done, _: progress(len(sample) + len(sample) * done // (FOLDS + 1), total),
+            lambda done, _, doing="": progress(
+                len(sample) + len(sample) * done // (FOLDS + 1), total
+            ),
         )
         suspects, orphans = _suspect_boxes(jury, judged, usable)
         reasons |= dict.fromkeys(orphans, "Every other box of its species is suspect.")
@@ -184,10 +188,10 @@ def _suspect_boxes(
 
 def _finding[Key](
     jury: Jury, crops: Sequence[Crop[Key]], rows: list[int], plant: Hashable
-) -> Finding[Key]:
+) -> Suspicion[Key]:
     verdict = jury.verdict(rows)
     own = jury.most_like(rows, verdict.suggested)[:SHOWN]
-    return Finding(
+    return Suspicion(
         box=crops[rows[0]].box,
         plant=plant,
         claimed=jury.species[verdict.claimed],

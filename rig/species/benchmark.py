@@ -8,8 +8,8 @@ import numpy as np
 
 from rig.base.errors import BadInput
 from rig.base.progress import Progress, no_progress
-from rig.species.choices import Folds, Fusion, Method
-from rig.species.collection import Picture, observations
+from rig.species.choices import Classifier, Folds, Fusion
+from rig.species.collection import Specimen, observations
 from rig.species.features import Features
 from rig.species.identification import Described, references_of
 from rig.species.model import Look, Model
@@ -20,12 +20,12 @@ FOLDS = 10
 
 
 @dataclass(frozen=True)
-class Result(Score):
+class CrossValidation(Score):
     inverse_rank: float  # LifeCLEF's score: 1 over the true species' rank, averaged
 
 
 def plan_folds(
-    pictures: list[Picture], kinds: Sequence[Folds], seed: int
+    pictures: list[Specimen], kinds: Sequence[Folds], seed: int
 ) -> tuple[dict[Folds, list[str]], list[str]]:
     """The folds of each kind that can be run, and why any cannot."""
     usual = (Folds.SHUFFLED, Folds.BOX) if pictures[0].folds else (Folds.SHUFFLED,)
@@ -41,7 +41,7 @@ def plan_folds(
     return runnable, notes
 
 
-def _fold_names(pictures: list[Picture], kind: Folds, seed: int) -> list[str]:
+def _fold_names(pictures: list[Specimen], kind: Folds, seed: int) -> list[str]:
     """Each observation's fold: the release's, or else shuffled and dealt species by species."""
     firsts = [pictures[members[0]] for members in observations(pictures)]
     if firsts[0].folds:
@@ -54,10 +54,10 @@ def _fold_names(pictures: list[Picture], kind: Folds, seed: int) -> list[str]:
 
 
 def held_out(
-    pictures: list[Picture],
+    pictures: list[Specimen],
     described: Described,
     folds: Sequence[str],
-    method: Method,
+    method: Classifier,
     seed: int,
     progress: Progress = no_progress,
 ) -> Iterator[tuple[int, Model, list[Look]]]:
@@ -82,14 +82,14 @@ def held_out(
 
 
 def cross_validate(
-    pictures: list[Picture],
+    pictures: list[Specimen],
     described: Described,
     folds: Sequence[str],
-    method: Method,
+    method: Classifier,
     fusion: Fusion,
     seed: int,
     progress: Progress = no_progress,
-) -> Result:
+) -> CrossValidation:
     """An observation with no usable picture counts as wrong."""
     truth = [pictures[members[0]].species for members in observations(pictures)]
     predictions, inverse_ranks = [], []
@@ -97,7 +97,9 @@ def cross_validate(
         ranking, true = [c.species for c in model.rank(looks, fusion)], truth[number]
         predictions.append(Prediction(folds[number], true, ranking[0] if ranking else NO_ANSWER))
         inverse_ranks.append(1 / (1 + ranking.index(true)) if true in ranking else 0)
-    result = Result(**vars(score(predictions, seed)), inverse_rank=float(np.mean(inverse_ranks)))
+    result = CrossValidation(
+        **vars(score(predictions, seed)), inverse_rank=float(np.mean(inverse_ranks))
+    )
     return replace(result, warnings=result.warnings + _never_trained(truth, folds))
 
 

@@ -17,8 +17,8 @@ from rig.protocol.problems import Fault
 from rig.species import features
 from rig.species.choices import View
 from rig.species.features import Features, Unusable
+from rig.vision.files.sources import read_source
 from rig.vision.plants.types import VERSION as MASK_VERSION
-from rig.vision.sources import read_source
 
 MAX_CACHE_BYTES = 2_000_000_000
 SUFFIX = ".features"

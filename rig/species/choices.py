@@ -9,7 +9,7 @@ class Folds(StrEnum):
     BOX = "box"
 
 
-class Method(StrEnum):
+class Classifier(StrEnum):
     LINEAR = "linear"
     RETRIEVAL = "retrieval"
 

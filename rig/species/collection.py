@@ -4,13 +4,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from rig.base.errors import BadInput
-from rig.base.tables import Row, read_file, read_table
+from rig.base.tables import TableRow, read_file, read_table
 from rig.protocol.aarhus import species_key
 from rig.species.choices import Folds, View
 from rig.species.names import one_spelling, some_of
 from rig.species.predictions import FILE_HEADINGS
 from rig.species.release_table import PARTS, read_release, release_around, require_cells
-from rig.vision.sources import PICTURE_SUFFIXES
+from rig.vision.files.sources import PICTURE_SUFFIXES
 
 MAX_PICTURES = 60_000
 TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods"})
@@ -23,7 +23,7 @@ HEADINGS = {
 
 
 @dataclass(frozen=True)
-class Picture:
+class Specimen:
     path: Path
     name: str  # within its collection
     view: View
@@ -32,7 +32,7 @@ class Picture:
     folds: dict[Folds, str] = field(default_factory=dict)
 
 
-def read_collection(source: Path, view: View = View.CROP) -> list[Picture]:
+def read_collection(source: Path, view: View = View.CROP) -> list[Specimen]:
     """`view` is that of the pictures that name none."""
     if source.is_file():
         pictures = read_picture_table(source, view, ("file", "species"))
@@ -57,12 +57,12 @@ def read_collection(source: Path, view: View = View.CROP) -> list[Picture]:
     return pictures
 
 
-def check_count(pictures: list[Picture]) -> None:
+def check_count(pictures: list[Specimen]) -> None:
     if len(pictures) > MAX_PICTURES:
         raise BadInput(f"That is over {MAX_PICTURES:,} pictures. Use fewer at a time.")
 
 
-def observations(pictures: list[Picture]) -> list[list[int]]:
+def observations(pictures: list[Specimen]) -> list[list[int]]:
     """The positions of each observation's pictures."""
     groups: dict[str | int, list[int]] = {}
     for index, picture in enumerate(pictures):
@@ -70,22 +70,22 @@ def observations(pictures: list[Picture]) -> list[list[int]]:
     return list(groups.values())
 
 
-def read_picture_table(table: Path, view: View, required: tuple[str, ...]) -> list[Picture]:
+def read_picture_table(table: Path, view: View, required: tuple[str, ...]) -> list[Specimen]:
     rows = read_table(read_file(table), str(table), HEADINGS, required)
     require_cells(rows, str(table), required)
-    pictures: dict[Path, Picture] = {}
+    pictures: dict[Path, Specimen] = {}
     for row in rows:
         name = row.known["file"].replace("\\", "/")
         if (path := table.parent / name) in pictures:
             raise BadInput(f"{table}, row {row.number}: {name} is listed twice. Remove one.")
         labels = (row.known.get(column, "") for column in ("species", "observation"))
-        pictures[path] = Picture(
+        pictures[path] = Specimen(
             path, name, _view_of(row, table) or view, next(labels), next(labels)
         )
     return _all_present(list(pictures.values()), table.parent)
 
 
-def _view_of(row: Row, table: Path) -> View | None:
+def _view_of(row: TableRow, table: Path) -> View | None:
     cell = row.known.get("view", "")
     try:
         return View(species_key(cell)) if cell else None
@@ -95,7 +95,7 @@ def _view_of(row: Row, table: Path) -> View | None:
         ) from None
 
 
-def _read_folder(folder: Path, view: View) -> list[Picture]:
+def _read_folder(folder: Path, view: View) -> list[Specimen]:
     part = next((folder / name for name in PARTS if (folder / name).is_dir()), folder)
     if part == folder and (folder / "Fullimages").is_dir():
         raise BadInput(f"{folder} holds whole trays only. Export it with the crops of its plants.")
@@ -103,18 +103,18 @@ def _read_folder(folder: Path, view: View) -> list[Picture]:
         if part == folder and (zipped := next(folder.glob("*egmented.zip"), None)):
             raise BadInput(f"The crops are in {zipped}. Unpack it where it lies.")
         crops = read_release(folder)
-        released = [Picture(part / c.file, c.file, view, c.species, folds=c.folds) for c in crops]
+        released = [Specimen(part / c.file, c.file, view, c.species, folds=c.folds) for c in crops]
         return _all_present(released, part)
     folders = [species for species in sorted(part.iterdir()) if species.is_dir()]
     files = (path.relative_to(part) for species in folders for path in sorted(species.rglob("*")))
     return [
-        Picture(part / file, file.as_posix(), view, file.parts[0])
+        Specimen(part / file, file.as_posix(), view, file.parts[0])
         for file in files
         if file.suffix.lower() in PICTURE_SUFFIXES and "/." not in f"/{file.as_posix()}"
     ]
 
 
-def _all_present(pictures: list[Picture], folder: Path) -> list[Picture]:
+def _all_present(pictures: list[Specimen], folder: Path) -> list[Specimen]:
     if missing := [picture.name for picture in pictures if not picture.path.is_file()]:
         raise BadInput(f"Listed, but not in {folder}: {some_of(missing)}. Check the names.")
     return pictures

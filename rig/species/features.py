@@ -11,8 +11,8 @@ from rig.protocol.problems import Fault
 from rig.species import colour, outline
 from rig.species.choices import View
 from rig.species.vocabulary import Descriptors
-from rig.vision.header import open_image
-from rig.vision.pixels import load
+from rig.vision.files.header import open_image
+from rig.vision.files.pixels import load
 from rig.vision.plants.masks import plant_mask
 from rig.vision.plants.types import Mask, Rgb
 
@@ -27,7 +27,7 @@ class Unusable(BadInput):
     """This one picture cannot be described. Others still can."""
 
 
-class Kind(NamedTuple):
+class DescriptorKind(NamedTuple):
     describe: Callable[[Rgb, Mask], Descriptors]
     length: int
     dimensions: int  # what the vocabulary keeps of it
@@ -39,9 +39,9 @@ class Features(NamedTuple):
 
 
 KINDS = {
-    "colour": Kind(colour.opponent_sift, colour.SIFT_LENGTH, 64),
-    OUTLINE: Kind(lambda _, mask: outline.tsla(mask), outline.LENGTH, 24),
-    "surface": Kind(colour.surface, colour.SURFACE_LENGTH, colour.SURFACE_LENGTH),
+    "colour": DescriptorKind(colour.opponent_sift, colour.SIFT_LENGTH, 64),
+    OUTLINE: DescriptorKind(lambda _, mask: outline.tsla(mask), outline.LENGTH, 24),
+    "surface": DescriptorKind(colour.surface, colour.SURFACE_LENGTH, colour.SURFACE_LENGTH),
 }
 
 

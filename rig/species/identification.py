@@ -9,9 +9,9 @@ from rig.base.progress import Progress
 from rig.base.text import count
 from rig.species.cache import FeatureCache
 from rig.species.choices import Fusion
-from rig.species.collection import Picture, observations
+from rig.species.collection import Specimen, observations
 from rig.species.features import Features, Unusable
-from rig.species.model import Candidate, Evidence, Model, Reference
+from rig.species.model import Evidence, Model, RankedSpecies, Reference
 from rig.species.names import some_of
 
 Described = Sequence[Features | Unusable]
@@ -22,16 +22,16 @@ class Identified:
     path: str  # of the first picture
     paths: list[str]
     observation: str
-    ranking: list[Candidate]
+    ranking: list[RankedSpecies]
     nearest: list[Evidence]
     problems: list[str]
 
 
-def describe_files(pictures: list[Picture], cache: FeatureCache, progress: Progress) -> Described:
+def describe_files(pictures: list[Specimen], cache: FeatureCache, progress: Progress) -> Described:
     return cache.each(lambda p: cache.of_file(p.path, p.view), pictures, progress)
 
 
-def references_of(pictures: list[Picture], described: Described) -> dict[int, Reference]:
+def references_of(pictures: list[Specimen], described: Described) -> dict[int, Reference]:
     """The usable pictures, by their positions."""
     references = {
         index: Reference(picture.name, picture.species, found)
@@ -44,7 +44,7 @@ def references_of(pictures: list[Picture], described: Described) -> dict[int, Re
     return references
 
 
-def unusable_notes(pictures: list[Picture], described: Described) -> list[str]:
+def unusable_notes(pictures: list[Specimen], described: Described) -> list[str]:
     names, usable = defaultdict(list), set()
     for picture, found in zip(pictures, described, strict=True):
         if isinstance(found, Unusable):
@@ -61,7 +61,7 @@ def unusable_notes(pictures: list[Picture], described: Described) -> list[str]:
 
 
 def identify(
-    model: Model, pictures: list[Picture], described: Described, fusion: Fusion
+    model: Model, pictures: list[Specimen], described: Described, fusion: Fusion
 ) -> list[Identified]:
     """One answer for each observation."""
     groups = observations(pictures)

@@ -14,7 +14,7 @@ from rig.species.histograms import Encoder, decide, fit_linear, joined
 FOLDS = 4
 
 
-class Verdict(NamedTuple):
+class Ruling(NamedTuple):
     claimed: int
     suggested: int  # the best of the other species
     margin: float
@@ -61,14 +61,14 @@ class Jury:
     def rows_of(self, box: int) -> list[int]:
         return list(map(int, np.flatnonzero(self._boxes == box)))
 
-    def verdict(self, rows: list[int]) -> Verdict:
+    def verdict(self, rows: list[int]) -> Ruling:
         """On crops of one box, taken together."""
         claimed, decisions = int(self._labels[rows[0]]), self._decisions[rows]
         leads = decisions.mean(axis=0) - decisions[:, claimed].mean()
         leads[claimed] = -np.inf
         suggested = int(leads.argmax())
         agreeing = int((decisions.argmax(axis=1) == suggested).sum())
-        return Verdict(claimed, suggested, float(leads[suggested]), agreeing)
+        return Ruling(claimed, suggested, float(leads[suggested]), agreeing)
 
     def most_like(self, rows: Sequence[int], species: int) -> list[int]:
         return sorted(rows, key=lambda row: -self._decisions[row, species])

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rig.base.progress import Progress, no_progress
-from rig.species.choices import Fusion, Method, View
+from rig.species.choices import Classifier, Fusion, View
 from rig.species.features import OUTLINE, Features
 from rig.species.forest import Floats, Indices
 from rig.species.fusion import Neighbours, Scores, distances_of, fuse, nearest
@@ -33,7 +33,7 @@ class Look(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Candidate:
+class RankedSpecies:
     species: str
     score: float
 
@@ -71,7 +71,7 @@ class ViewModel:
 
 @dataclass(frozen=True)
 class Model:
-    method: Method
+    method: Classifier
     species: list[str]
     names: list[str]  # of the reference pictures
     labels: Indices  # their positions in `species`
@@ -81,7 +81,7 @@ class Model:
     def train(
         cls,
         references: Sequence[Reference],
-        method: Method,
+        method: Classifier,
         seed: int = 0,
         progress: Progress = no_progress,
     ) -> Model:
@@ -94,7 +94,7 @@ class Model:
             pictures = [r.features for r in references if r.features.view is view]
             encoder, histograms = Encoder.fit(pictures, seed)
             weights = None
-            if method is Method.LINEAR:
+            if method is Classifier.LINEAR:
                 weights = fit_linear(joined(histograms), labels[members], len(species))
             views[view] = ViewModel(members, encoder, histograms, weights)
         return cls(method, species.tolist(), [r.name for r in references], labels, views)
@@ -105,13 +105,15 @@ class Model:
         looks = self._looks([picture for pictures in known for picture in pictures])
         return (list(islice(looks, len(pictures))) for pictures in known)
 
-    def rank(self, looks: Sequence[Look], fusion: Fusion = Fusion.CLASS_AWARE) -> list[Candidate]:
+    def rank(
+        self, looks: Sequence[Look], fusion: Fusion = Fusion.CLASS_AWARE
+    ) -> list[RankedSpecies]:
         """The species that got any support, best first. `fusion` is the retrieval's."""
         if not looks:
             return []
         scores = self._scores(looks, fusion)
         order = np.argsort(-scores, kind="stable")
-        return [Candidate(self.species[i], float(scores[i])) for i in order if scores[i] > 0]
+        return [RankedSpecies(self.species[i], float(scores[i])) for i in order if scores[i] > 0]
 
     def evidence(self, looks: Sequence[Look]) -> list[Evidence]:
         pairs = sorted(
@@ -135,7 +137,7 @@ class Model:
             yield from (next(by_view[picture.view]) for picture in batch)
 
     def _scores(self, looks: Sequence[Look], fusion: Fusion) -> Scores:
-        if self.method is Method.RETRIEVAL:
+        if self.method is Classifier.RETRIEVAL:
             return fuse([found for look in looks for found in look.lists], self.labels, fusion)
         mean = np.mean([look.decision for look in looks if look.decision is not None], 0, float)
         shares = np.exp(SHARPNESS * (mean - mean.max()))

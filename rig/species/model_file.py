@@ -14,7 +14,7 @@ from scipy import sparse
 from rig.base.durable import replacing
 from rig.base.errors import BadInput
 from rig.species import features
-from rig.species.choices import Method, View
+from rig.species.choices import Classifier, View
 from rig.species.histograms import Encoder
 from rig.species.model import Model, ViewModel
 from rig.species.vocabulary import Vocabulary
@@ -24,11 +24,11 @@ MAX_MODEL_BYTES = 8_000_000_000
 DAMAGE = (BadZipFile, ZlibError, EOFError, LookupError, ValueError, TypeError, RuntimeError)
 
 
-class Header(BaseModel):
+class ModelHeader(BaseModel):
     format: str = FORMAT
     version: int = VERSION
     features: int
-    method: Method
+    method: Classifier
     species: list[str]
     names: list[str]
     kinds: dict[View, list[str]]
@@ -44,7 +44,7 @@ def check_model_path(path: Path) -> None:
 
 
 def save_model(model: Model, path: Path) -> None:
-    header = Header(
+    header = ModelHeader(
         features=features.VERSION,
         method=model.method,
         species=model.species,
@@ -74,7 +74,7 @@ def load_model(path: Path) -> Model:
         raw = _read_header(path)
         if (raw["version"], raw["features"]) != (VERSION, features.VERSION):
             raise BadInput(f"{path} was made by another version of seedling-rig. Train it again.")
-        header = Header.model_validate(raw)
+        header = ModelHeader.model_validate(raw)
         with ZipFile(path) as archive:
             labels = _indices(archive, "labels", len(header.names), len(header.species))
             views = {view: _view_model(archive, header, view) for view in header.kinds}
@@ -95,7 +95,7 @@ def _read_header(path: Path) -> Any:
     return header
 
 
-def _view_model(archive: ZipFile, header: Header, view: View) -> ViewModel:
+def _view_model(archive: ZipFile, header: ModelHeader, view: View) -> ViewModel:
     members = _indices(archive, f"{view}.members", None, len(header.names))
     vocabularies, idf, histograms = {}, {}, {}
     for kind in header.kinds[view]:
@@ -113,7 +113,7 @@ def _view_model(archive: ZipFile, header: Header, view: View) -> ViewModel:
     if not histograms or not set(histograms) <= set(features.kinds_of(view)):
         raise ValueError("other descriptors")
     weights = None
-    if header.method is Method.LINEAR:
+    if header.method is Classifier.LINEAR:
         rows = sum(map(len, idf.values())) + 1
         weights = _array(archive, f"{view}.weights", np.float32, rows, len(header.species))
     return ViewModel(members, Encoder(vocabularies, idf), histograms, weights)

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from rig.base.errors import BadInput
-from rig.base.tables import Row, read_file, read_table
+from rig.base.tables import TableRow, read_file, read_table
 from rig.base.text import count
 from rig.protocol.aarhus import species_key
 from rig.species.choices import Folds
@@ -49,7 +49,7 @@ def read_predictions(path: Path) -> list[Prediction]:
 def read_predictions_for(path: Path, release: Path, folds: Folds) -> list[Prediction]:
     """From the columns file and species, which must cover the release exactly once."""
     crops = {_crop_key(crop.file): crop for crop in read_release(release)}
-    rows: defaultdict[tuple[str, ...], list[Row]] = defaultdict(list)
+    rows: defaultdict[tuple[str, ...], list[TableRow]] = defaultdict(list)
     for row in _read(path, WITH_FILES):
         rows[_crop_key(row.known["file"])].append(row)
     missing = [crop.file for key, crop in crops.items() if key not in rows]
@@ -69,7 +69,7 @@ def read_predictions_for(path: Path, release: Path, folds: Folds) -> list[Predic
     ]
 
 
-def _read(path: Path, headings: Mapping[str, Sequence[str]]) -> list[Row]:
+def _read(path: Path, headings: Mapping[str, Sequence[str]]) -> list[TableRow]:
     rows = read_table(read_file(path), str(path), headings, list(headings))
     require_cells(rows, str(path), tuple(headings))
     for row in rows:
@@ -91,5 +91,5 @@ def _crop_key(file: str) -> tuple[str, ...]:
     return (*map(species_key, folders[-1:]), name.casefold())
 
 
-def _located(rows: list[Row]) -> str:
+def _located(rows: list[TableRow]) -> str:
     return f"{rows[0].known['file']} (row {some_of([row.number for row in rows])})"

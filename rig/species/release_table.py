@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rig.base.errors import BadInput
-from rig.base.tables import Row, read_file, read_table
+from rig.base.tables import TableRow, read_file, read_table
 from rig.species.choices import Folds
 
 TABLE = Path("tables/plants.csv")
@@ -45,7 +45,7 @@ def read_release(folder: Path) -> list[ReleasedCrop]:
     ]
 
 
-def require_cells(rows: list[Row], name: str, columns: tuple[str, ...]) -> None:
+def require_cells(rows: list[TableRow], name: str, columns: tuple[str, ...]) -> None:
     for row in rows:
         for column in columns:
             if not row.known[column]:

@@ -9,23 +9,23 @@ from pathlib import Path
 from rig.base.clock import Clock
 from rig.protocol.aarhus import BOXES_PER_SPECIES
 from rig.protocol.days import from_local, session_day
-from rig.protocol.plan_file import aarhus_plan
 from rig.protocol.settings import WEEKDAYS, Settings
-from rig.protocol.settings_file import Changes, changed_settings
+from rig.protocol.settings_checks import Changes, changed_settings
 from rig.protocol.state import Step
 from rig.simulator.frame import photograph
 from rig.simulator.scene import Scene, Shot
 from rig.station.practice import Mishap, scene_of
-from rig.study.agenda import read_agenda
 from rig.study.corrections.boxes import mark_boxes
 from rig.study.corrections.history import Author
 from rig.study.corrections.notes import add_note
 from rig.study.creation import create_study
-from rig.study.folder import Study
+from rig.study.db.models import Origin
+from rig.study.folder import StudyFolder
 from rig.study.intake.inspector import Inspector
 from rig.study.intake.live import LiveShot, take_in
-from rig.study.models import Origin
-from rig.study.sessions import close_session, set_operator
+from rig.study.plans.file import aarhus_plan
+from rig.study.schedule.agenda import read_agenda
+from rig.study.schedule.sessions import close_session, set_operator
 
 OPERATOR = Author("Demo technician")
 SOWN_DAYS_AGO = 16
@@ -81,7 +81,7 @@ def create_demo(root: Path, timezone: str, now: datetime) -> None:
 
 
 def _hold_session(
-    study: Study,
+    study: StudyFolder,
     clock: _PastClock,
     inspector: Inspector,
     boxes: list[int],

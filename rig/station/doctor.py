@@ -14,16 +14,16 @@ from rig.base.durable import write_durably
 from rig.devices import pedal, scanner
 from rig.devices.camera.client import Camera
 from rig.protocol.facts import PhotoFacts
-from rig.protocol.plan_file import aarhus_plan
 from rig.protocol.settings import Settings
 from rig.protocol.verdict import judge
 from rig.station.health import Check, Finding, Health, study_or_finding
 from rig.station.running import Devices, claimed_camera
 from rig.study.creation import create_study
-from rig.study.folder import Study
+from rig.study.folder import StudyFolder
 from rig.study.intake.inspector import Inspector
 from rig.study.intake.record import roster_at
 from rig.study.locks import exclusively
+from rig.study.plans.file import aarhus_plan
 from rig.study.storage_faults import writing_to_disk
 
 REPORT_FOLDER = "reports"
@@ -39,7 +39,7 @@ class Diagnosis:
 def examine_folder(root: Path, devices: Devices, *, shoot: bool = False) -> Diagnosis:
     """As `examine_rig`. A study that does not open is one more finding."""
     study = study_or_finding(root)
-    if isinstance(study, Study):
+    if isinstance(study, StudyFolder):
         with study:
             return examine_rig(study, devices, shoot=shoot)
     with (
@@ -51,7 +51,7 @@ def examine_folder(root: Path, devices: Devices, *, shoot: bool = False) -> Diag
     return Diagnosis([study, *(f for f in findings if f.part not in ("disk", "clock"))])
 
 
-def examine_rig(study: Study, devices: Devices, *, shoot: bool = False) -> Diagnosis:
+def examine_rig(study: StudyFolder, devices: Devices, *, shoot: bool = False) -> Diagnosis:
     """Raises AlreadyRunning if a station has the camera; ask that station instead."""
     health = Health(study)
     with (
@@ -80,7 +80,7 @@ def examine_rig(study: Study, devices: Devices, *, shoot: bool = False) -> Diagn
 
 
 def _test_shot(
-    study: Study, camera: Camera, inspector: Inspector, stem: Path, check: Check
+    study: StudyFolder, camera: Camera, inspector: Inspector, stem: Path, check: Check
 ) -> dict[str, object]:
     """The photo lies beside the report, and never enters the study."""
     settings, photo = study.settings, stem.with_suffix(".jpg")
@@ -102,7 +102,7 @@ def _test_shot(
     }
 
 
-def _write_report(study: Study, health: Health, shot: dict[str, object], stem: Path) -> Path:
+def _write_report(study: StudyFolder, health: Health, shot: dict[str, object], stem: Path) -> Path:
     report = {
         "seedling-rig": __version__,
         "system": f"{platform.platform()}, Python {platform.python_version()}",

@@ -16,9 +16,9 @@ from rig.devices.camera.types import CameraFile, CameraStatus
 from rig.protocol.filing import INSTALL_ZBAR
 from rig.protocol.problems import Effect, Fault, Problem, stops, warns
 from rig.station.clock_watch import ClockWatch
-from rig.study.dating import clock_problems
-from rig.study.folder import Study
+from rig.study.folder import StudyFolder
 from rig.study.intake.inspector import Inspector
+from rig.study.photos.dating import clock_problems
 from rig.study.storage_faults import disk_problems, writing_to_disk
 
 ZBAR_MISSING = warns(
@@ -54,7 +54,7 @@ class Check:
 
 
 class Health:
-    def __init__(self, study: Study) -> None:
+    def __init__(self, study: StudyFolder) -> None:
         self._study = study
         self._clock_watch = ClockWatch(study.clock)
         self.camera_status: CameraStatus | None = None
@@ -110,10 +110,10 @@ class Health:
             check.detail = f"{local:%a %Y-%m-%d %H:%M %Z}"
 
 
-def study_or_finding(root: Path, clock: Clock | None = None) -> Study | Finding:
+def study_or_finding(root: Path, clock: Clock | None = None) -> StudyFolder | Finding:
     """The open study, or what keeps it from opening."""
     with caught() as check, writing_to_disk():
-        return Study(root, clock)
+        return StudyFolder(root, clock)
     return Finding("study", tuple(check.problems), "")
 
 

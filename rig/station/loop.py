@@ -16,13 +16,13 @@ from rig.protocol.problems import Effect, Fault, Problem, stops, warns
 from rig.station.health import UNEXPECTED, Health, caught
 from rig.station.panel import Panel, Phase, Press
 from rig.station.restart import resume
-from rig.study.captures import CaptureView
-from rig.study.dating import record_camera_clock
-from rig.study.folder import Study
+from rig.study.db.models import Origin
+from rig.study.folder import StudyFolder
 from rig.study.intake.inspector import Inspector
 from rig.study.intake.live import SIMULATED, LiveShot, take_in
 from rig.study.intake.record import roster_at
-from rig.study.models import Origin
+from rig.study.photos.captures import CaptureView
+from rig.study.photos.dating import record_camera_clock
 
 IDLE_CHECK_S = 1.0
 CHECK_BEFORE_SHOT_S = 1.0  # late enough to catch a turned dial, early enough to end in time
@@ -38,7 +38,9 @@ UNSEEN_BY_CHECKS = FOUND_BY_PRESSING | {SIMULATED, UNEXPECTED}
 
 
 class Station:
-    def __init__(self, study: Study, camera_port: str, deadlines: Deadlines | None = None) -> None:
+    def __init__(
+        self, study: StudyFolder, camera_port: str, deadlines: Deadlines | None = None
+    ) -> None:
         self.study = study
         self.panel = Panel(study.clock)
         self.health = Health(study)

@@ -8,8 +8,8 @@ from enum import StrEnum
 from rig.base.clock import Clock
 from rig.protocol.problems import Effect, Fault, Problem, stops, warns
 from rig.protocol.state import GOOD_STATES
-from rig.study.captures import CaptureView
-from rig.study.models import Origin
+from rig.study.db.models import Origin
+from rig.study.photos.captures import CaptureView
 
 TOO_EARLY = warns("press_ignored", "A press came while the photo was being taken, and was ignored.")
 NOT_READY = stops("not_ready", "The station is not ready yet. Wait for Ready, and press again.")

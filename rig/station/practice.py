@@ -10,9 +10,9 @@ from rig.base.errors import BadInput, NotFound
 from rig.protocol.state import State
 from rig.simulator.process import Simulator
 from rig.simulator.scene import Scene, Target, Tray
-from rig.study.agenda import BoxStatus, Task, read_agenda
-from rig.study.captures import CaptureView
-from rig.study.folder import Study
+from rig.study.folder import StudyFolder
+from rig.study.photos.captures import CaptureView
+from rig.study.schedule.agenda import BoxStatus, Task, read_agenda
 
 DAYS_TO_EMERGE = 5
 AGE_WITH_NO_DATES = 8
@@ -35,7 +35,7 @@ class Mishap(StrEnum):
 
 
 def scene_of(
-    study: Study, box: BoxStatus, day: date, placement: int, mishap: Mishap | None = None
+    study: StudyFolder, box: BoxStatus, day: date, placement: int, mishap: Mishap | None = None
 ) -> Scene:
     code = study.identity.code
     tray = Tray(box.box, box.species, _age(box, day), "coded", code)
@@ -69,7 +69,7 @@ def _age(box: BoxStatus, day: date) -> float | None:
 
 
 class PracticeRig:
-    def __init__(self, study: Study) -> None:
+    def __init__(self, study: StudyFolder) -> None:
         if not study.identity.practice:
             raise BadInput(
                 "This is a real study, and the simulator serves practice studies only. "
@@ -92,7 +92,7 @@ class PracticeRig:
         else:
             raise NotFound(f"Box {box} is not in the plan. Pick another.")
         with self._hands:
-            self.simulator.place(scene)
+            self.simulator.body.place(scene)
             self.box, self.mishap = box, mishap
 
     def after_capture(self, capture: CaptureView) -> None:

@@ -16,7 +16,7 @@ from rig.station.loop import Station
 from rig.station.practice import PracticeRig
 from rig.station.restart import mark_clean_stop
 from rig.station.triggers import pedal_on, scanner_on
-from rig.study.folder import Study
+from rig.study.folder import StudyFolder
 from rig.study.locks import exclusively
 
 SIMULATOR = "sim"
@@ -39,7 +39,7 @@ class Rig:
 
 
 @contextmanager
-def claimed_camera(study: Study, camera: str) -> Iterator[tuple[str, PracticeRig | None]]:
+def claimed_camera(study: StudyFolder, camera: str) -> Iterator[tuple[str, PracticeRig | None]]:
     """The study's one station lock, and the camera's port."""
     with exclusively(study.root, "station"):
         if camera == SIMULATOR:
@@ -51,7 +51,7 @@ def claimed_camera(study: Study, camera: str) -> Iterator[tuple[str, PracticeRig
 
 @contextmanager
 def running_station(
-    study: Study, devices: Devices, deadlines: Deadlines | None = None
+    study: StudyFolder, devices: Devices, deadlines: Deadlines | None = None
 ) -> Iterator[Rig]:
     give_back_large_blocks()
     with ExitStack() as stack:

@@ -9,7 +9,7 @@ from rig.devices.serial_link import SerialLink
 from rig.protocol.problems import Fault
 from rig.station.loop import Station
 from rig.station.panel import Phase, Result, StationView
-from rig.study.models import Origin
+from rig.study.db.models import Origin
 
 SIGNAL_OF_RESULT = {
     Result.ACCEPTED: Signal.ACCEPTED,

@@ -8,20 +8,19 @@ from rig.base.clock import Clock
 from rig.base.durable import make_folder, replacing, write_durably
 from rig.base.errors import BadInput
 from rig.protocol.payload import new_study_code
-from rig.protocol.plan_file import PlannedBox, aarhus_plan
 from rig.protocol.settings import Settings
-from rig.protocol.settings_file import SETTINGS_FILE, load_settings
-from rig.protocol.settings_writer import render_settings
-from rig.study.database import DATABASE_FILE, connect, database_files, transaction
-from rig.study.folder import PHOTO_FOLDER, Study
+from rig.study.db.connection import DATABASE_FILE, connect, database_files, transaction
+from rig.study.db.migrations import SNAPSHOT_FOLDER, upgrade
+from rig.study.db.models import Box, Identity
+from rig.study.folder import PHOTO_FOLDER, StudyFolder
 from rig.study.identity_file import read_identity, read_kept_plan, write_identity
-from rig.study.migrations import SNAPSHOT_FOLDER, upgrade
-from rig.study.models import Box, Identity
-from rig.study.originals import arrival_of
-from rig.study.past_rules import remember_rules
-from rig.study.plan import planned_rows
+from rig.study.photos.originals import arrival_of
+from rig.study.plans.changes import planned_rows
+from rig.study.plans.file import PlannedBox, aarhus_plan
 from rig.study.safety.backup_status import home_of
 from rig.study.safety.frozen_versions import recorded_versions
+from rig.study.schedule.past_rules import remember_rules
+from rig.study.settings_file import SETTINGS_FILE, load_settings, render_settings
 from rig.study.storage_faults import refuse_network_disk
 
 PLAN_NOT_KEPT = "No plan is kept beside these photos, so nothing says which species each box holds."
@@ -34,7 +33,7 @@ def create_study(
     *,
     practice: bool = False,
     clock: Clock | None = None,
-) -> Study:
+) -> StudyFolder:
     """A rig.toml or photos/ already in `root` is kept: that is how a lost database is rebuilt."""
     clock = clock or Clock()
     database = root / DATABASE_FILE
@@ -61,7 +60,7 @@ def create_study(
     except OSError as error:
         raise BadInput(f"Cannot make {root}: {error.strerror}. Choose another folder.") from error
     home_of(root.resolve())  # from now on, a copy can tell that it is one
-    study = Study(root, clock)
+    study = StudyFolder(root, clock)
     with study.write() as db:
         remember_rules(db, study)
     return study

@@ -16,12 +16,12 @@ from rig.base.locks import locked
 from rig.protocol.days import session_day
 from rig.protocol.problems import Fault
 from rig.protocol.settings import Settings
-from rig.protocol.settings_file import SETTINGS_FILE, find_study_folder, load_settings
-from rig.study.database import DATABASE_FILE, connect, transaction
+from rig.study.db.connection import DATABASE_FILE, connect, transaction
+from rig.study.db.migrations import make_current
+from rig.study.db.models import Box, Identity
 from rig.study.identity_file import IDENTITY_FILE, identity_file
-from rig.study.migrations import make_current
-from rig.study.models import Box, Identity
 from rig.study.safety.backup_marker import is_backup
+from rig.study.settings_file import SETTINGS_FILE, find_study_folder, load_settings
 from rig.study.storage_faults import refuse_network_disk
 
 PHOTO_FOLDER = "photos"
@@ -39,7 +39,7 @@ def study_root(start: Path) -> Path:
     return root
 
 
-class Study:
+class StudyFolder:
     def __init__(self, root: Path, clock: Clock | None = None) -> None:
         self.root = root.resolve()
         self.clock = clock or Clock()

@@ -9,7 +9,7 @@ from sqlmodel import Session, col, select
 
 from rig.base.durable import write_durably
 from rig.base.errors import BadInput
-from rig.study.models import Box, Identity
+from rig.study.db.models import Box, Identity
 
 IDENTITY_FILE = "study.json"
 

@@ -5,17 +5,17 @@ from contextlib import nullcontext, suppress
 from datetime import date
 
 from rig.protocol.problems import Fault
-from rig.protocol.settings_file import Changes
-from rig.protocol.settings_writer import change_settings_file
-from rig.study.database import LOCK_WAIT_S
-from rig.study.folder import Study
+from rig.protocol.settings_checks import Changes
+from rig.study.db.connection import LOCK_WAIT_S
+from rig.study.folder import StudyFolder
 from rig.study.locks import exclusively
-from rig.study.past_rules import remember_rules
+from rig.study.schedule.days import Ahead, check_day, study_days
+from rig.study.schedule.past_rules import remember_rules
+from rig.study.settings_file import change_settings_file
 from rig.study.storage_faults import writing_to_disk
-from rig.study.typed_days import Ahead, check_day, study_days
 
 
-def change_settings(study: Study, changes: Changes) -> None:
+def change_settings(study: StudyFolder, changes: Changes) -> None:
     with exclusively(study.root, "settings", LOCK_WAIT_S), writing_to_disk():
         # The rules about to be replaced must be kept. Other changes may not wait on rig.db.
         with nullcontext() if "schedule" in changes else suppress(Fault):
@@ -26,13 +26,13 @@ def change_settings(study: Study, changes: Changes) -> None:
                 _remember_rules(study)
 
 
-def _remember_rules(study: Study) -> None:
+def _remember_rules(study: StudyFolder) -> None:
     with study.write() as db:
         remember_rules(db, study)
 
 
 def set_days_off(
-    study: Study, days: Collection[date], *, off: bool = True, unusual_date: bool = False
+    study: StudyFolder, days: Collection[date], *, off: bool = True, unusual_date: bool = False
 ) -> None:
     if off:
         with study.read() as db:

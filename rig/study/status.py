@@ -8,12 +8,12 @@ from sqlmodel import col, func, select
 
 from rig.protocol.problems import Problem
 from rig.protocol.state import Stage, State
-from rig.study.agenda import Task, read_agenda
-from rig.study.folder import Study
-from rig.study.models import Capture
-from rig.study.review import review_queue
+from rig.study.db.models import Capture
+from rig.study.folder import StudyFolder
+from rig.study.photos.review import review_queue
 from rig.study.safety.backup_status import BackupStatus, backup_status
-from rig.study.sessions import SessionView, todays_session
+from rig.study.schedule.agenda import Task, read_agenda
+from rig.study.schedule.sessions import SessionView, todays_session
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class StudyStatus:
     warnings: list[Problem]
 
 
-def study_status(study: Study) -> StudyStatus:
+def study_status(study: StudyFolder) -> StudyStatus:
     agenda, identity = read_agenda(study), study.identity
     boxes = agenda.boxes.values()
     with study.read() as db:

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from rig.vision.pixels import Grey
+from rig.vision.files.pixels import Grey
 
 Floats = NDArray[np.floating]
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from rig.vision.files.pixels import Grey
 from rig.vision.picture import Floats, percentile
-from rig.vision.pixels import Grey
 
 CELL_PX = 8
 STONE_ENERGY = 0.0008  # stones have more undirected energy than this, and a scratched floor less

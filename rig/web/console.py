@@ -17,11 +17,11 @@ from rig.station.loop import Station
 from rig.station.panel import Phase, StationView
 from rig.station.practice import PracticeRig
 from rig.station.running import Devices, running_station
-from rig.study.agenda import read_agenda
-from rig.study.folder import Study
+from rig.study.folder import StudyFolder
 from rig.study.locks import AlreadyRunning
-from rig.study.review import review_queue
+from rig.study.photos.review import review_queue
 from rig.study.safety.backup_status import backup_status
+from rig.study.schedule.agenda import read_agenda
 from rig.study.storage_faults import writing_to_disk
 from rig.web.access import Access
 from rig.web.errors import Unavailable
@@ -39,7 +39,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Running:
-    study: Study
+    study: StudyFolder
     station: Station
     practice: PracticeRig | None
     read: Readings

@@ -10,8 +10,8 @@ from rig.base.errors import BadInput
 from rig.protocol.numbers import parse_boxes, parse_photos
 from rig.protocol.problems import stops
 from rig.study.corrections.history import Author
-from rig.study.folder import Study
-from rig.study.sessions import todays_session
+from rig.study.folder import StudyFolder
+from rig.study.schedule.sessions import todays_session
 from rig.web.console import Console, Running
 from rig.web.errors import Unavailable
 
@@ -37,11 +37,11 @@ async def _running(console: TheConsole) -> Running:
 TheRig = Annotated[Running, Depends(_running)]
 
 
-async def _study(rig: TheRig) -> Study:
+async def _study(rig: TheRig) -> StudyFolder:
     return rig.study
 
 
-TheStudy = Annotated[Study, Depends(_study)]
+TheStudy = Annotated[StudyFolder, Depends(_study)]
 
 
 def _or_ranges(parse: Callable[[str], list[int]]) -> BeforeValidator:
@@ -72,16 +72,16 @@ FILE_BODY = {
 }
 
 
-class Body(BaseModel):
+class RequestBody(BaseModel):
     model_config = ConfigDict(extra="forbid")  # a mistyped field must not pass as its default
 
 
-class Signed(Body):
+class Signed(RequestBody):
     """Who makes a correction, and why, for the history."""
 
     who: str = Field("", description="Default: today's operator.")
     why: str = ""
 
-    def author(self, study: Study) -> Author:
+    def author(self, study: StudyFolder) -> Author:
         session = None if self.who else todays_session(study)
         return Author(session.operator if session else self.who, self.why)

@@ -3,9 +3,8 @@
 import os
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 from rig.base.child import SLOW_S, Child, ChildLost
 from rig.base.errors import RigError
@@ -20,13 +19,13 @@ Task = Callable[..., "Report"]  # takes the study, a JobProgress, and arguments 
 
 def run_errand(root: Path, progress: JobProgress, task: Task, *args: object) -> Report:
     """If `progress` raises, the child is killed, so `task` must be safe to kill."""
-    with closing(Child(f"{__name__}:Errand", background=True)) as child:
+    with Child[Errand](f"{__name__}:Errand", background=True) as child:
         try:
-            child.call("begin", root, task, args, deadline_s=SLOW_S)
+            child.within(SLOW_S).begin(root, task, args)
             while True:
-                reached, report = child.call("look", deadline_s=SLOW_S)
+                reached, report = child.within(SLOW_S).look()
                 if report:
-                    return cast("Report", report)
+                    return report
                 progress(*reached)
         except ChildLost:
             raise RigError("It was cut off, perhaps for lack of memory. Try again.") from None
@@ -51,13 +50,13 @@ class Errand:
         return self._reached, self._work.result() if done else None
 
     def _run(self, root: Path, task: Task, args: tuple[Any, ...]) -> Report:
-        from rig.study.folder import Study
+        from rig.study.folder import StudyFolder
 
         def progress(done: int, total: int, doing: str = "") -> None:
             self._reached = (done, total, doing)
 
         try:
-            with Study(root) as study:
+            with StudyFolder(root) as study:
                 return task(study, progress, *args)
         except RigError as error:  # unpickling its own class would load its module in the station
             raise RigError(str(error)) from None

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from rig.release.options import Options
 from rig.study.corrections.history import Author
-from rig.study.folder import Study
+from rig.study.folder import StudyFolder
 from rig.web.jobs import JobProgress, Report
 
 
 def export(
-    study: Study,
+    study: StudyFolder,
     progress: JobProgress,
     destination: Path,
     options: Options,
@@ -32,14 +32,14 @@ def export(
     return Report(done.summary, done.warnings, attention=bool(done.warnings))
 
 
-def verify(study: Study, progress: JobProgress, folder: Path) -> Report:
+def verify(study: StudyFolder, progress: JobProgress, folder: Path) -> Report:
     from rig.release.verifying import verify_release
 
     found = verify_release(folder, study, progress)
     return Report(found.summary(folder.name), found.lines(), attention=bool(found.flaws))
 
 
-def audit(study: Study, progress: JobProgress) -> Report:
+def audit(study: StudyFolder, progress: JobProgress) -> Report:
     from rig.analysis.audit import audit_study
 
     report = audit_study(study, lambda step: partial(progress, doing=step))

@@ -1,19 +1,24 @@
 """Photos in sizes for a browser, made when first asked for and kept under derived/."""
 
 import asyncio
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rig.analysis.pixel_labels import posterior_png
 from rig.base.child import Child, ChildLost
 from rig.base.durable import write_durably
 from rig.base.errors import BadInput, NotFound
 from rig.protocol.problems import Fault, rejects
-from rig.study.captures import CaptureView
-from rig.study.folder import Study
+from rig.study.folder import StudyFolder
 from rig.study.intake.inspector import DEADLINE_S
+from rig.study.photos.captures import CaptureView
+
+if TYPE_CHECKING:
+    from rig.vision.files.preview import Previewer
 
 NO_PREVIEW = rejects("no_preview", "This photo cannot be shown. Its file is kept as it came.")
 
@@ -30,9 +35,9 @@ SQUARE_PX = 360
 
 
 class Previews:
-    def __init__(self, study: Study) -> None:
+    def __init__(self, study: StudyFolder) -> None:
         self._study = study
-        self._maker = Child("importlib:import_module", "rig.vision.preview", background=True)
+        self._maker: Child[Previewer] = Child("rig.vision.files.preview:Previewer", background=True)
         # A queue of its own, so that a page of photos holds none of the server's threads.
         self._queue = ThreadPoolExecutor(1, "previews")
         self._maps = ThreadPoolExecutor(1, "maps")  # one takes seconds, so previews pass it
@@ -56,7 +61,9 @@ class Previews:
         room = min((capture.width_px or 0) - left, (capture.height_px or 0) - top)
         if min(left, top) < 0 or not 0 < side <= room:
             raise BadInput(f"That square is not within photo {capture.id}. Check its corners.")
-        made = self._queue.submit(self._call, "square_jpeg", capture, left, top, side, SQUARE_PX)
+        made = self._queue.submit(
+            self._call, capture, lambda maker, path: maker.square(path, left, top, side, SQUARE_PX)
+        )
         return await asyncio.wrap_future(made)
 
     async def posterior(self, capture: CaptureView) -> bytes:
@@ -70,20 +77,19 @@ class Previews:
     def _make(self, capture: CaptureView, size: Size, kept: Path) -> Path | bytes:
         if kept.is_file():
             return kept
-        jpeg = self._call("preview_jpeg", capture, LONG_SIDE_PX[size])
+        jpeg = self._call(capture, lambda maker, path: maker.whole(path, LONG_SIDE_PX[size]))
         with suppress(OSError):  # a full disk need not hide the photo
             write_durably(kept, jpeg)
         return jpeg
 
-    def _call(self, method: str, capture: CaptureView, *numbers: int) -> bytes:
+    def _call(self, capture: CaptureView, make: Callable[[Previewer, Path], bytes]) -> bytes:
         if capture.sha256 in self._crashed_on:
             raise Fault(NO_PREVIEW)
         source = self.original(capture)
         try:
-            jpeg: bytes = self._maker.call(method, source, *numbers, deadline_s=DEADLINE_S)
+            return make(self._maker.within(DEADLINE_S), source)
         except ChildLost as error:
             self._crashed_on.add(capture.sha256)
             raise Fault(NO_PREVIEW) from error
         except Exception as error:
             raise Fault(NO_PREVIEW) from error
-        return jpeg

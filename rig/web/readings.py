@@ -6,13 +6,13 @@ from collections.abc import Callable, Hashable
 from typing import Any, cast
 
 from rig.base.errors import RigError
-from rig.study.database import HeldFile, connect, explained
-from rig.study.folder import Study
+from rig.study.db.connection import HeldFile, connect, explained
+from rig.study.folder import StudyFolder
 from rig.study.safety.snapshots import rescue
 
 
 class Readings:
-    def __init__(self, study: Study) -> None:
+    def __init__(self, study: StudyFolder) -> None:
         self._study = study
         self._engine = connect(study.database, must_write=True)  # or no station could write
         self.file = HeldFile(study.database)
@@ -23,7 +23,7 @@ class Readings:
             self._connection.execute("PRAGMA schema_version").fetchall()  # opens the log too
         self._lock = threading.RLock()
         self._version: Hashable = None
-        self._answers: dict[Callable[[Study], Any], Any] = {}
+        self._answers: dict[Callable[[StudyFolder], Any], Any] = {}
         self._closed = False
 
     def version(self) -> Hashable:
@@ -35,7 +35,7 @@ class Readings:
             commits = self._connection.execute("PRAGMA data_version").fetchone()
         return commits, self._study.settings, self._study.clock.now().timestamp() // 60
 
-    def __call__[Answer](self, query: Callable[[Study], Answer]) -> Answer:
+    def __call__[Answer](self, query: Callable[[StudyFolder], Answer]) -> Answer:
         """`query` is a plain function, not a new lambda. Do not change what it returns."""
         with self._lock:
             if (version := self.version()) != self._version:

@@ -12,9 +12,9 @@ from jinja2.runtime import Context
 
 from rig.base.dates import name_day
 from rig.base.text import count, spans
-from rig.study.review import review_queue
+from rig.study.photos.review import review_queue
 from rig.study.safety.backup_status import age_in_words, backup_status
-from rig.study.sessions import todays_session
+from rig.study.schedule.sessions import todays_session
 from rig.web.access import Role
 from rig.web.charts import chart
 from rig.web.dependencies import TheConsole, TheRig

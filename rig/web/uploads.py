@@ -10,7 +10,7 @@ from anyio import open_file, to_thread
 from rig.base.durable import part_of
 from rig.base.errors import BadInput
 from rig.protocol.problems import Effect, Fault
-from rig.study.folder import Study
+from rig.study.folder import StudyFolder
 from rig.study.locks import LOCK_FOLDER
 from rig.study.storage_faults import disk_problems, writing_to_disk
 
@@ -19,12 +19,14 @@ MAX_NAME_BYTES = 200
 ABANDONED_AFTER_S = 24 * 3600
 
 
-def batch_folder(study: Study, batch: str) -> Path:
+def batch_folder(study: StudyFolder, batch: str) -> Path:
     """Where no backup copies it, and not under derived/, which an import passes over."""
     return study.root / LOCK_FOLDER / "uploads" / batch
 
 
-async def receive_file(study: Study, batch: str, name: str, chunks: AsyncIterator[bytes]) -> None:
+async def receive_file(
+    study: StudyFolder, batch: str, name: str, chunks: AsyncIterator[bytes]
+) -> None:
     """Straight to the study's disk: a card can be larger than the computer's memory."""
     plain = name.isprintable() and not name.startswith(".") and "/" not in name
     if not plain or not 0 < len(name.encode()) <= MAX_NAME_BYTES:

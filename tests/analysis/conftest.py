@@ -4,7 +4,7 @@ import pytest
 
 from rig.analysis.measurements import measure_study
 from rig.simulator.scene import Scene, Tray
-from rig.study.folder import Study
+from rig.study.folder import StudyFolder
 from tests.analysis.series import Moment, take_in
 from tests.kit import TravellingClock, make_study
 
@@ -26,5 +26,5 @@ def _grown(tmp_path_factory):
 @pytest.fixture
 def grown(_grown, tmp_path, clock):
     """Boxes 25 and 33, measured on 2, 4 and 7 February. The true scale is 1.03 of the nominal."""
-    with Study(shutil.copytree(_grown, tmp_path / "grown"), clock) as study:
+    with StudyFolder(shutil.copytree(_grown, tmp_path / "grown"), clock) as study:
         yield study

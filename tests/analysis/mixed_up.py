@@ -4,8 +4,8 @@ import shutil
 from functools import cache
 
 from rig.analysis.measurements import measure_study
-from rig.protocol.plan_file import PlannedBox
 from rig.simulator.scene import Scene, Tray
+from rig.study.plans.file import PlannedBox
 from tests.analysis.series import Moment, take_in
 from tests.kit import TravellingClock, make_study
 

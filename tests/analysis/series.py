@@ -14,8 +14,8 @@ from rig.analysis.snapshot import read_snapshot
 from rig.protocol.state import State
 from rig.simulator import frame, painting, seedlings, stones
 from rig.simulator.scene import Scene, Shot
-from rig.study.captures import list_captures
 from rig.study.intake.importing import Import
+from rig.study.photos.captures import list_captures
 
 START = datetime(2026, 2, 2, 9)
 TOUCHING_MM = 0.5

@@ -12,14 +12,14 @@ from rig.analysis.marking import mark_plant
 from rig.analysis.measurements import measured_so_far
 from rig.analysis.overviews import Overviews
 from rig.base.errors import RigError
-from rig.study.captures import list_captures
 from rig.study.corrections.boxes import exchange_species
 from rig.study.corrections.history import Author
 from rig.study.corrections.notes import add_note
 from rig.study.corrections.photos import exclude_photos
-from rig.study.folder import Study
+from rig.study.db.models import Mark
+from rig.study.folder import StudyFolder
 from rig.study.locks import exclusively
-from rig.study.models import Mark
+from rig.study.photos.captures import list_captures
 from rig.study.safety.change_marks import current_mark
 from tests.analysis.mixed_up import NEVER_PHOTOGRAPHED, ODD_NAME, copy_of_mixed_up
 from tests.kit import make_study, rig, rig_json
@@ -35,7 +35,7 @@ def audit_counting_decodes(study):
 
 @pytest.fixture(scope="module")
 def first(tmp_path_factory):
-    with Study(copy_of_mixed_up(tmp_path_factory)) as study:
+    with StudyFolder(copy_of_mixed_up(tmp_path_factory)) as study:
         before = current_mark(study)
         report, decodes = audit_counting_decodes(study)
         assert current_mark(study) == before
@@ -44,7 +44,7 @@ def first(tmp_path_factory):
 
 @pytest.fixture
 def audited(first, tmp_path):
-    with Study(shutil.copytree(first[0], tmp_path / "audited")) as study:
+    with StudyFolder(shutil.copytree(first[0], tmp_path / "audited")) as study:
         yield study
 
 

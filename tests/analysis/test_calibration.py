@@ -13,16 +13,16 @@ from rig.analysis.measurements import measured_so_far
 from rig.base.errors import BadInput
 from rig.labels.target import target_pdf
 from rig.protocol.problems import Fault
-from rig.protocol.settings_file import changed_settings
+from rig.protocol.settings_checks import changed_settings
 from rig.simulator.frame import photograph
 from rig.simulator.scene import Scene, Shot, Target, Tray
-from rig.study.calibrations import list_calibrations
-from rig.study.captures import view_capture
 from rig.study.corrections.history import Author, list_history
 from rig.study.corrections.undo import undo
 from rig.study.intake.importing import Import
-from rig.study.review import review_queue
-from rig.vision.target import measure_target
+from rig.study.photos.calibrations import list_calibrations
+from rig.study.photos.captures import view_capture
+from rig.study.photos.review import review_queue
+from rig.vision.checks.target import measure_target
 from tests.kit import SMALL, codes, make_study, rig, rig_json
 
 ME = Author("me")

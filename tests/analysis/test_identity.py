@@ -10,10 +10,10 @@ from rig.analysis.records import Doubt, Identity
 from rig.analysis.tracking import Canopy, Tracker
 from rig.simulator.frame import truth
 from rig.simulator.scene import Scene, Tray
-from rig.vision.pixels import decode_rgb
+from rig.vision.files.pixels import decode_rgb
 from rig.vision.plants.finding import find_plants
+from rig.vision.plants.registration import Move, as_points, find_stones, register
 from rig.vision.plants.types import Plant, PlantMap, pack_mask
-from rig.vision.registration import Move, as_points, find_stones, register
 from tests.analysis.series import Moment, photo_of, score, take_in
 from tests.kit import SMALL
 

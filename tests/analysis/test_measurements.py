@@ -20,12 +20,12 @@ from rig.base.child import NICENESS
 from rig.base.errors import BadInput
 from rig.base.spreadsheet import csv_text
 from rig.station.running import Devices, running_station
-from rig.study.captures import list_captures
 from rig.study.corrections.boxes import set_species
 from rig.study.corrections.history import Author
 from rig.study.corrections.photos import exclude_photos
 from rig.study.corrections.undo import undo
-from rig.study.models import Mark, Origin
+from rig.study.db.models import Mark, Origin
+from rig.study.photos.captures import list_captures
 from rig.study.settings_changes import change_settings
 from tests.kit import RIG, make_study, rig, rig_json, wait_for
 

@@ -31,8 +31,8 @@ from rig.study.corrections.boxes import mark_boxes, set_species
 from rig.study.corrections.history import Author
 from rig.study.corrections.photos import exclude_photos, file_photos, redate_photos
 from rig.study.corrections.undo import undo
-from rig.study.folder import Study
-from rig.study.models import Mark
+from rig.study.db.models import Mark
+from rig.study.folder import StudyFolder
 from rig.study.settings_changes import change_settings
 from rig.vision.plants.types import PAPER_BAYES
 from tests.analysis.series import Moment, take_in
@@ -108,7 +108,7 @@ def test_labelled_pixels_give_the_studys_classifier(study, tmp_path):
 def test_an_overview_that_is_kept_up_equals_one_made_afresh(_grown, steps):
     with (
         TemporaryDirectory() as folder,
-        Study(shutil.copytree(_grown, Path(folder, "s"))) as study,
+        StudyFolder(shutil.copytree(_grown, Path(folder, "s"))) as study,
     ):
         kept, photo = Overviews(study), measured_so_far(study, [33]).boxes[-1].capture
         changes = [

@@ -17,32 +17,32 @@ def serving(module):
 
 def test_results_and_errors_come_back():
     with serving("math") as child:
-        assert child.call("sqrt", 9, deadline_s=30) == 3
+        assert child.within(30).sqrt(9) == 3
         with pytest.raises(ValueError, match=r"domain|nonnegative"):
-            child.call("sqrt", -1, deadline_s=30)
+            child.within(30).sqrt(-1)
 
 
 def test_a_hang_ends_at_the_deadline_and_the_next_call_works():
     with serving("time") as child:
         with pytest.raises(ChildTimedOut):
-            child.call("sleep", 600, deadline_s=0.2)
-        assert child.call("time", deadline_s=30) > 0
+            child.within(0.2).sleep(600)
+        assert child.within(30).time() > 0
 
 
 def test_a_crash_is_survived():
     with serving("os") as child:
-        first = child.call("getpid", deadline_s=30)
+        first = child.within(30).getpid()
         with pytest.raises(ChildCrashed):
-            child.call("kill", first, signal.SIGKILL, deadline_s=30)
-        assert child.call("getpid", deadline_s=30) not in (first, os.getpid())
+            child.within(30).kill(first, signal.SIGKILL)
+        assert child.within(30).getpid() not in (first, os.getpid())
 
 
 def test_a_busy_child_does_not_outlive_a_killed_parent():
     script = (
         "from rig.base.child import Child\n"
         "child = Child('importlib:import_module', 'time')\n"
-        "child.call('time', deadline_s=30); print(child.pid, flush=True)\n"
-        "child.call('sleep', 600, deadline_s=600)"
+        "child.within(30).time(); print(child.pid, flush=True)\n"
+        "child.within(600).sleep(600)"
     )
     with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as parent:
         command_line = Path(f"/proc/{int(parent.stdout.readline())}/cmdline")

@@ -12,11 +12,11 @@ from rig.protocol.rulebook import Rulebook
 from rig.protocol.schedule import plan_sessions
 from rig.protocol.series import Series
 from rig.protocol.settings import Settings
-from rig.protocol.settings_file import changed_settings
+from rig.protocol.settings_checks import changed_settings
 from rig.simulator.frame import photograph
 from rig.simulator.scene import Scene, Shot, Tray
+from rig.study.db.models import Identity
 from rig.study.identity_file import IDENTITY_FILE
-from rig.study.models import Identity
 
 CODE, SEED, SOWN = "4711", 2027, date(2026, 9, 1)
 NEVER_UP = ("Redshank", "Field Pansy")

@@ -14,8 +14,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from rig.protocol.state import State
-from rig.study.captures import list_captures
-from rig.study.folder import Study
+from rig.study.folder import StudyFolder
+from rig.study.photos.captures import list_captures
 from tests.benchmarks.cards import FULL, give_label_code, make_cards
 from tests.kit import RIG, rig
 
@@ -75,7 +75,7 @@ def copy_and_hash(files, folder):
 
 
 def export_trays(root, out):
-    with Study(root) as study:
+    with StudyFolder(root) as study:
         files = [root / photo.path for photo in list_captures(study, state=State.ACCEPTED)]
     rounds = []
     for _ in range(ROUNDS):

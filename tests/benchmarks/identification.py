@@ -25,7 +25,7 @@ from rig.species import vocabulary
 from rig.species.audit import Crop, audit
 from rig.species.benchmark import held_out, plan_folds
 from rig.species.cache import FeatureCache
-from rig.species.choices import Folds, Fusion, Method
+from rig.species.choices import Classifier, Folds, Fusion
 from rig.species.collection import read_collection
 from rig.species.features import KINDS, Features, decode
 from rig.species.identification import describe_files
@@ -45,7 +45,7 @@ def accuracy(pictures):
     folds = plan_folds(pictures, (), 0)[0][Folds.SHUFFLED]
     singles, groups, models = defaultdict(dict), defaultdict(list), {}
     start = time.process_time()
-    for number, model, looks in held_out(pictures, described, folds, Method.LINEAR, 0):
+    for number, model, looks in held_out(pictures, described, folds, Classifier.LINEAR, 0):
         fold, true = folds[number], pictures[number].species
         models[fold] = model
         groups[fold, true] += looks
@@ -71,7 +71,7 @@ def accuracy(pictures):
 
 
 def rankings(model, looks):
-    retrieval = replace(model, method=Method.RETRIEVAL)
+    retrieval = replace(model, method=Classifier.RETRIEVAL)
     found = {"linear": model.rank(looks)} | {f.value: retrieval.rank(looks, f) for f in Fusion}
     for kept in (["colour", "outline"], *([kind] for kind in KINDS)):
         places = [list(KINDS).index(kind) for kind in kept]

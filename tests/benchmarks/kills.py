@@ -30,15 +30,15 @@ from rig.release.export import export_study
 from rig.simulator.frame import photograph
 from rig.simulator.scene import Scene, Shot, Tray
 from rig.station.restart import resume
-from rig.study.captures import list_captures
 from rig.study.corrections.history import Author
 from rig.study.corrections.photos import exclude_photos, file_photos, restore_photos
 from rig.study.corrections.undo import undo
-from rig.study.folder import Study
+from rig.study.db.models import Capture, HistoryEntry, RawFile
+from rig.study.folder import StudyFolder
 from rig.study.intake.importing import Import
 from rig.study.intake.inspector import Inspector
 from rig.study.locks import exclusively
-from rig.study.models import Capture, HistoryEntry, RawFile
+from rig.study.photos.captures import list_captures
 from rig.study.safety.backup import back_up
 from rig.study.safety.snapshots import snapshot_if_due
 from rig.study.safety.verify import verify
@@ -101,7 +101,7 @@ class Trial:
         tiny_study(self.root).close()
         self.truth, self.photos, self.raws, self.entries = {}, set(), set(), set()
         self.backed_up = None
-        self.port = body.call("port", deadline_s=60)
+        self.port = body.within(60).port()
 
     def run(self, job, kill_after_s):
         seed = self.chance.getrandbits(32)
@@ -109,11 +109,11 @@ class Trial:
             self.fill_card()
 
         def work(say):
-            with Study(self.root) as study:
+            with StudyFolder(self.root) as study:
                 getattr(self, f"do_{job}")(study, say, random.Random(seed))
 
         acknowledged, worked_s = run_victim(work, kill_after_s)
-        self.truth |= self.body.call("shots", deadline_s=60)
+        self.truth |= self.body.within(60).shots()
         if job in ("capture", "import"):
             self.photos.update(acknowledged)
             self.raws.update(acknowledged if job == "import" else ())
@@ -121,7 +121,7 @@ class Trial:
             self.entries.update(map(int, acknowledged))
         self.tally[job]["acknowledged"] += len(acknowledged)
         self.tally[job]["left work half done"] += self.half_done(job)
-        with Study(self.root) as study:
+        with StudyFolder(self.root) as study:
             with exclusively(study.root, "station"):
                 resume(study, self.inspector)
             captures = self.check_study(study)
@@ -193,10 +193,10 @@ class Trial:
     def half_done(self, job):
         """Whether the kill left something for the next run to finish or clear away."""
         if job in ("capture", "import"):
-            with Study(self.root) as study:
+            with StudyFolder(self.root) as study:
                 return bool(verify(study).flaws)
         if job == "backup" and (self.backup / "rig.toml").exists():
-            with Study(self.backup) as copy:
+            with StudyFolder(self.backup) as copy:
                 if len(list(copy.photos.glob("*/*"))) > verify(copy).files:
                     return True
         place = {"correction": self.root / "snapshots", "backup": self.backup}.get(job)
@@ -225,7 +225,7 @@ class Trial:
     def check_backup(self, captures, acknowledged):
         held = None
         if (self.backup / "rig.toml").exists():
-            with Study(self.backup) as copy:
+            with StudyFolder(self.backup) as copy:
                 assert not (flaws := verify(copy).flaws), flaws
                 held = {(c.sha256, c.box, c.state) for c in list_captures(copy)}
         whole = {(c.sha256, c.box, c.state) for c in captures}

@@ -25,7 +25,7 @@ from rig.simulator.chance import chance
 from rig.simulator.frame import photograph_wearing
 from rig.simulator.scene import Scene, Shot, Tray
 from rig.simulator.strips import Sticker, print_strip
-from rig.vision.inspection import inspect_photo
+from rig.vision.checks.inspection import inspect_photo
 
 SETTINGS = Settings()
 STUDY = "4821"

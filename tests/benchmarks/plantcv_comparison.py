@@ -22,7 +22,7 @@ from rig.base.child import ONE_THREAD, Child
 from rig.protocol.settings import Settings
 from rig.simulator.frame import photograph
 from rig.simulator.scene import Scene, Shot, Tray
-from rig.vision.pixels import decode_rgb
+from rig.vision.files.pixels import decode_rgb
 from rig.vision.plants.finding import find_plants
 from rig.vision.plants.masks import plant_mask
 from rig.vision.plants.types import PAPER_BAYES, Method
@@ -60,7 +60,7 @@ def worker_peak_mb(photo: Path) -> float:
     """Of a child process such as `rig segment` runs on each core."""
     recipe = ("rig.vision.plants.segmenter:Segmenter", SETTINGS, Method.DEFAULT, PAPER_BAYES)
     with closing(Child(*recipe, env=ONE_THREAD)) as child:
-        child.call("segment", photo.read_bytes(), None, deadline_s=300)
+        child.within(300).segment(photo.read_bytes(), None)
         status = Path(f"/proc/{child.pid}/status").read_text()
     return int(re.findall(r"VmHWM:\s+(\d+)", status)[0]) * 1024 / 1e6
 

@@ -19,7 +19,7 @@ from rig.protocol.settings import Settings
 from rig.simulator.frame import photograph
 from rig.simulator.scene import Scene, Shot, Tray
 from rig.simulator.view import corners, rim_view, soil_view
-from rig.vision.inspection import inspect_photo
+from rig.vision.checks.inspection import inspect_photo
 
 SETTINGS = Settings()
 

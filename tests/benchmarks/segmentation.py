@@ -13,7 +13,7 @@ from rig.protocol.settings import Settings
 from rig.simulator.forms import FORMS
 from rig.simulator.frame import photograph, truth
 from rig.simulator.scene import Scene, Shot, Tray
-from rig.vision.pixels import decode_rgb
+from rig.vision.files.pixels import decode_rgb
 from rig.vision.plants.finding import find_plants
 from tests.vision.plant_truth import compare
 

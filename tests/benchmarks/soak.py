@@ -33,7 +33,7 @@ class RemoteBody:
         self.child = Child("tests.durability.bench:Conveyor", env={"PYTHONPATH": sys.path[0]})
 
     def __getattr__(self, method):
-        return lambda *arguments: self.child.call(method, *arguments, deadline_s=60)
+        return getattr(self.child.within(60), method)
 
 
 @contextmanager

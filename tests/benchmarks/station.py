@@ -16,15 +16,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from rig.protocol.aarhus import PLAN
-from rig.protocol.plan_file import PlannedBox
 from rig.protocol.settings import WEEKDAYS, Settings
-from rig.protocol.settings_file import changed_settings
+from rig.protocol.settings_checks import changed_settings
 from rig.protocol.state import State
 from rig.study.corrections.history import Author
 from rig.study.corrections.notes import add_note
 from rig.study.creation import create_study
-from rig.study.models import Capture, Origin
-from rig.study.sessions import session_for
+from rig.study.db.models import Capture, Origin
+from rig.study.plans.file import PlannedBox
+from rig.study.schedule.sessions import session_for
 from tests.benchmarks.verdict import floor
 from tests.kit import add_capture, wait_for
 from tests.web.served import chromium, served
@@ -91,7 +91,7 @@ def one_shot(site, page, box, times):
     assert capture.box in (box, None), capture  # tall maize can hide all four labels
     times["unfiled"].append(capture.box is None)
     data = (site.study.root / capture.path).read_bytes()
-    times["late"].append((site.practice.simulator.releases()[-1] - delay_ends) * 1000)
+    times["late"].append((site.practice.simulator.body.releases()[-1] - delay_ends) * 1000)
     times["verdict"].append(shown_ms - phases["checking"] * 1000)
     time.sleep(1)  # the page fetches its photos
     times["floor"].append(timed_ms(floor, data))

@@ -11,7 +11,7 @@ import time
 import typer
 
 from rig.cli.main import app_for
-from rig.protocol.settings_writer import change_settings_file
+from rig.study.settings_file import change_settings_file
 from tests.benchmarks.cards import give_label_code
 from tests.kit import RIG, ready_station
 

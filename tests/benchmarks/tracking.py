@@ -14,11 +14,11 @@ import numpy as np
 
 from rig.analysis.calibrating import calibrate
 from rig.analysis.measurements import measure_study
-from rig.protocol.plan_file import aarhus_plan
 from rig.protocol.settings import Settings
 from rig.simulator.scene import Scene, Target, Tray
 from rig.study.corrections.history import Author
 from rig.study.creation import create_study
+from rig.study.plans.file import aarhus_plan
 from tests.analysis.series import Moment, Score, photo_of, score, take_in
 
 DAYS = (0, 2, 4, 7, 9, 11, 14, 16, 18, 21)

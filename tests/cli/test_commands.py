@@ -7,7 +7,7 @@ from datetime import datetime
 import pytest
 
 from rig.cli.main import run
-from rig.protocol.settings_file import load_settings
+from rig.study.settings_file import load_settings
 from tests.kit import add_capture, frame, rig, rig_json
 
 

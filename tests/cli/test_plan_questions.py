@@ -9,7 +9,7 @@ import pytest
 from rig.base.clock import Clock
 from rig.cli.main import run
 from rig.study.corrections.history import history_in, in_force
-from rig.study.plan import all_boxes
+from rig.study.plans.changes import all_boxes
 from tests.kit import RIG
 
 MISSPELT = "box,species\n1-3,Common wheat\n4,Common weat\n"

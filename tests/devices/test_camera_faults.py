@@ -14,7 +14,7 @@ from rig.protocol.problems import Fault
 from rig.simulator import card
 from rig.simulator.body import HALF_PRESS, STATUS_CHANGED
 from rig.simulator.faults import BodyFault
-from rig.simulator.ptpip import Reply, Result, u32
+from rig.simulator.ptpip import Reply, ResponseCode, u32
 from rig.simulator.scene import Scene, Tray
 from tests.devices.camera_bench import (
     GET_OBJECT,
@@ -67,7 +67,9 @@ def test_a_refused_press_is_tried_a_few_times_and_let_go(body, camera, fault, co
 
 
 def test_a_moment_of_busy_is_ridden_out(body, camera):
-    body.meddle = lambda op, _: op == PRESS and body.count(PRESS) in (1, 3) and Reply(Result.BUSY)
+    body.meddle = lambda op, _: (
+        op == PRESS and body.count(PRESS) in (1, 3) and Reply(ResponseCode.BUSY)
+    )
     assert names([camera.shoot()]) == [["IMG_0001.JPG"]]
 
 
@@ -76,7 +78,7 @@ def test_a_charging_flash_is_waited_for(body, camera):
 
     def charging(operation, arguments):
         full = (operation, arguments[:1]) == (PRESS, (FULL_PRESS,))
-        return full and time.monotonic() < charged_at and Reply(Result.BUSY)
+        return full and time.monotonic() < charged_at and Reply(ResponseCode.BUSY)
 
     body.meddle = charging
     assert names([camera.shoot()]) == [["IMG_0001.JPG"]]
@@ -197,7 +199,7 @@ def test_a_session_shot_without_the_cable_is_left_for_import(body, camera):
 
 
 def test_an_unreadable_file_is_given_up_with_a_warning(body, camera):
-    body.meddle = lambda op, _: op == GET_OBJECT and Reply(Result.NO_SUCH_OBJECT)
+    body.meddle = lambda op, _: op == GET_OBJECT and Reply(ResponseCode.NO_SUCH_OBJECT)
     refusal(camera.shoot)
     for _ in range(2):
         camera.prepare()

@@ -6,11 +6,11 @@ from datetime import datetime, timedelta
 import pytest
 
 from rig.devices.camera import checklist, client
-from rig.devices.camera.types import Panel, Widget
+from rig.devices.camera.types import Widget, Widgets
 from rig.protocol.settings import CameraSettings
 from rig.simulator.controls import F_NUMBERS, SHUTTER_DENOMINATORS, THIRDS, Property
 from rig.simulator.faults import BodyFault
-from rig.simulator.ptpip import Reply, Result
+from rig.simulator.ptpip import Reply, ResponseCode
 from tests.devices.camera_bench import (
     PRESS,
     PROTOCOL,
@@ -149,7 +149,7 @@ def test_a_flash_stuck_down_shows_in_exif(body, camera):
 
 
 def test_a_body_that_rejects_flash_and_release_commands_still_connects(body, connect):
-    body.meddle = lambda op, _: op in (RAISE_FLASH, RELEASE) and Reply(Result.UNSUPPORTED)
+    body.meddle = lambda op, _: op in (RAISE_FLASH, RELEASE) and Reply(ResponseCode.UNSUPPORTED)
     assert connect().prepare().warnings == ()
 
 
@@ -197,13 +197,13 @@ def test_an_old_session_is_renewed_without_losing_a_shot(body, camera, monkeypat
 )
 def test_battery_levels_need_not_be_numbers(levels, code):
     widgets = {"autoexposuremode": Widget("P"), "cameramodel": Widget("Canon EOS Kiss X5")}
-    found = checklist.problems(CameraSettings(), Panel(widgets, levels, True, False))
+    found = checklist.problems(CameraSettings(), Widgets(widgets, levels, True, False))
     assert {problem.code for problem in found} == {"dial_not_on_m", code} - {None}
 
 
 def test_an_old_library_is_named():
     widgets = dict.fromkeys(checklist.NEEDED_WIDGETS, Widget("None", ("Press Half", "Immediate")))
-    assert checklist.unsupported(Panel(widgets, (), True, False)).code == "camera_library_old"
+    assert checklist.unsupported(Widgets(widgets, (), True, False)).code == "camera_library_old"
 
 
 def test_the_parent_never_loads_libgphoto2(body):

@@ -10,7 +10,7 @@ import typer
 
 from rig.cli.main import app_for
 from rig.protocol.settings import Settings
-from rig.protocol.settings_file import allowed_values, sections
+from rig.protocol.settings_checks import allowed_values, sections
 from rig.release.rows import Row
 
 ROOT = Path(__file__).parents[2]

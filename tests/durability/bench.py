@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rig.devices.camera.types import Deadlines
-from rig.protocol.settings_file import changed_settings
+from rig.protocol.settings_checks import changed_settings
 from rig.simulator.body import Body
 from rig.simulator.scene import Scene, Tray
 from rig.station.loop import Station
 from rig.station.panel import Phase, Result
 from rig.station.running import Devices, running_station
-from rig.study.captures import list_captures
-from rig.study.models import Origin
+from rig.study.db.models import Origin
+from rig.study.photos.captures import list_captures
 from rig.study.safety.verify import verify
 from tests.kit import SMALL, codes, make_study, wait_for
 

@@ -16,20 +16,20 @@ from rig.base.errors import BadInput, RigError
 from rig.protocol.problems import Fault
 from rig.station import backups
 from rig.station.panel import Phase
-from rig.study import database
-from rig.study.captures import list_captures
 from rig.study.corrections.history import Author, list_history
 from rig.study.corrections.notes import add_note
-from rig.study.folder import Study
+from rig.study.db import connection as database
+from rig.study.db.models import Origin
+from rig.study.folder import StudyFolder
 from rig.study.intake.importing import Import
-from rig.study.models import Origin
+from rig.study.photos.captures import list_captures
 from rig.study.safety import backup as backing_up
 from rig.study.safety import backup_destination
 from rig.study.safety.backup import back_up, back_up_if_due, set_destination
 from rig.study.safety.backup_status import backup_status
 from rig.study.safety.snapshots import list_snapshots
 from rig.study.safety.verify import verify
-from rig.study.sessions import close_session
+from rig.study.schedule.sessions import close_session
 from rig.study.settings_changes import change_settings
 from tests.durability.bench import bench_on, tiny_study
 from tests.durability.disks import contents, full_disk, read_only_disk, rot
@@ -51,7 +51,7 @@ def photos(study):
 
 def held_by(folder):
     """The photos and corrections of a backup, which must open and verify."""
-    with Study(folder) as copy:
+    with StudyFolder(folder) as copy:
         assert verify(copy).flaws == []
         return len(list_captures(copy)), len(list_history(copy))
 
@@ -97,7 +97,7 @@ def test_a_backup_on_a_read_only_disk_opens(study, photos, disk):
         db.execute("PRAGMA journal_mode = WAL")
     disk.chmod(0o555)
     try:
-        with read_only_disk(disk), Study(disk) as copy:
+        with read_only_disk(disk), StudyFolder(disk) as copy:
             assert verify(copy).files == 3 and not (disk / "rig.db-shm").exists()
     finally:
         disk.chmod(0o755)
@@ -183,7 +183,7 @@ def test_an_unmounted_disk_is_refused(study, photos, disk, tmp_path, monkeypatch
 )
 def test_a_longer_or_other_history_is_refused(study, photos, disk, change, diverged):
     back_up(study, disk)
-    with Study(disk) as copy:
+    with StudyFolder(disk) as copy:
         change(copy, "8")
     if diverged:
         change(study, "9"), change(study, "10")
@@ -220,7 +220,7 @@ def test_a_backup_makes_no_backups_until_it_is_copied_home(study, photos, disk, 
     before = contents(disk)
     assert rig("-C", tmp_path / "spare", "note", "in a copy").stderr == ""
     assert "itself a backup" in rig("-C", disk, "backup", code=2).stderr
-    with Study(disk) as copy:
+    with StudyFolder(disk) as copy:
         assert back_up_if_due(copy) is None
         with pytest.raises(BadInput, match="working study"):
             back_up(copy, study.root)

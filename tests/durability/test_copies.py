@@ -8,7 +8,7 @@ import pytest
 from rig.base.errors import BadInput
 from rig.cli.main import run
 from rig.study.corrections.history import list_history
-from rig.study.folder import Study
+from rig.study.folder import StudyFolder
 from rig.study.safety.restore import restore_database
 from tests.durability.disks import contents
 from tests.kit import add_capture
@@ -19,7 +19,7 @@ def command(folder, *arguments):
 
 
 def corrections(folder):
-    with Study(folder) as study:
+    with StudyFolder(folder) as study:
         return len(list_history(study))
 
 

@@ -14,16 +14,16 @@ from sqlalchemy import event
 
 from rig.base.durable import part_of
 from rig.station.restart import resume
-from rig.study import migrations
-from rig.study.captures import list_captures
-from rig.study.folder import Study
+from rig.study.db import migrations
+from rig.study.db.models import DatedBy, Origin
+from rig.study.folder import StudyFolder
 from rig.study.intake.importing import Import
 from rig.study.intake.inspector import Inspector
 from rig.study.intake.live import LiveShot, take_in
-from rig.study.models import DatedBy, Origin
-from rig.study.originals import Arrival, store_original
+from rig.study.photos.captures import list_captures
+from rig.study.photos.originals import Arrival, store_original
 from rig.study.safety.verify import verify
-from rig.study.sessions import set_operator, todays_session
+from rig.study.schedule.sessions import set_operator, todays_session
 from tests.durability.bench import bench_on, children_of, is_alive, tiny_study
 from tests.durability.disks import contents
 from tests.kit import add_capture, codes, frame, rig, rig_json, wait_for
@@ -35,7 +35,7 @@ from rig.station.panel import Phase
 from rig.station.running import Devices, running_station
 from rig.study.folder import Study
 from rig.study.intake import live
-from rig.study.models import Origin
+from rig.study.db.models import Origin
 
 def record(study, *arguments, real=live.record, **options):
     if len(list(study.photos.glob("*/*.jpg"))) == 3:
@@ -201,9 +201,9 @@ def test_a_migration_keeps_a_copy_first(study, tmp_path, monkeypatch, fails):
         patch.setattr(migrations, "FOLDER", folder)
         if fails:
             with pytest.raises(AssertionError):
-                Study(study.root)
+                StudyFolder(study.root)
         else:
-            Study(study.root).close()
+            StudyFolder(study.root).close()
     for file, expected in (
         (study.root / "snapshots" / "before-format-9000.db", (current, 1)),
         (study.database, (current, 1) if fails else ("9000", 0)),
@@ -234,7 +234,7 @@ def test_photos_alone_rebuild_the_captures(study, inspector, tmp_path):
     rig("init", root, "--practice")
     (root / "rig.toml").write_bytes(settings)
     assert len(rig_json("-C", root, "import", rescued, code=1)) == 5  # 1: the empty rig's photo
-    with Study(root) as rebuilt:
+    with StudyFolder(root) as rebuilt:
         assert summary(rebuilt) == before and rebuilt.identity.code == code
         found = verify(rebuilt)
         assert (found.files, found.flaws) == (10, [])

@@ -13,10 +13,10 @@ from rig.protocol.problems import Fault
 from rig.protocol.state import State
 from rig.simulator.faults import BodyFault
 from rig.station.panel import Phase, Result
-from rig.study import database
-from rig.study.captures import list_captures
+from rig.study.db import connection as database
+from rig.study.db.models import Origin
 from rig.study.intake import inspector
-from rig.study.models import Origin
+from rig.study.photos.captures import list_captures
 from tests.devices.serial_cable import Cable
 from tests.durability.bench import SHORT, bench_on, tiny_study
 from tests.durability.disks import full_disk, read_only_database, read_only_disk

@@ -7,16 +7,16 @@ from datetime import date
 import pytest
 
 from rig.cli.main import run
-from rig.protocol.plan_file import PlannedBox
-from rig.study.captures import list_captures
 from rig.study.corrections.boxes import exchange_species
 from rig.study.corrections.history import Author
 from rig.study.corrections.undo import undo
-from rig.study.folder import Study
+from rig.study.db.models import Origin
+from rig.study.folder import StudyFolder
 from rig.study.identity_file import read_kept_plan
 from rig.study.intake.live import LiveShot, take_in
-from rig.study.models import Origin
-from rig.study.plan import all_boxes, apply_plan
+from rig.study.photos.captures import list_captures
+from rig.study.plans.changes import all_boxes, apply_plan
+from rig.study.plans.file import PlannedBox
 from rig.study.safety.backup import back_up
 from rig.study.safety.restore import restore_database
 from rig.study.safety.snapshots import list_snapshots, snapshot_if_due
@@ -39,7 +39,7 @@ def study(tmp_path, clock, inspector):
 
 
 def plan_of(root):
-    with Study(root) as study, study.read() as db:
+    with StudyFolder(root) as study, study.read() as db:
         return [box.model_dump() for box in all_boxes(db).values()]
 
 

@@ -7,8 +7,8 @@ import pytest
 
 from rig.cli.main import run
 from rig.study import storage_faults
-from rig.study.captures import list_captures
-from rig.study.folder import Study
+from rig.study.folder import StudyFolder
+from rig.study.photos.captures import list_captures
 from tests.kit import RIG, add_capture
 
 OWN_MOUNTS = ["unshare", "--map-root-user", "--mount", "sh", "-ec"]
@@ -31,7 +31,7 @@ def test_a_full_disk_is_named_and_can_be_read_and_backed_up(study, tmp_path):
     done = subprocess.run([*OWN_MOUNTS, script], cwd=tmp_path, capture_output=True, text=True)
     assert (done.returncode, done.stdout.count("exit 1")) == (0, 2), done.stderr
     assert done.stderr.count("The disk is full") == 2 and "cable" not in done.stderr
-    with Study(tmp_path / "backup") as backup:
+    with StudyFolder(tmp_path / "backup") as backup:
         assert [capture.box for capture in list_captures(backup)] == [1]
 
 

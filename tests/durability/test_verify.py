@@ -10,15 +10,15 @@ import pytest
 
 from rig.base.durable import part_of
 from rig.base.errors import BadInput, RigError
-from rig.study.captures import list_captures
 from rig.study.corrections.history import Author, list_history
 from rig.study.corrections.notes import add_note
-from rig.study.database import database_files
-from rig.study.folder import Study
+from rig.study.db.connection import database_files
+from rig.study.db.models import Capture, DatedBy, Origin
+from rig.study.folder import StudyFolder
 from rig.study.intake.record import record_raws
 from rig.study.locks import exclusively
-from rig.study.models import Capture, DatedBy, Origin
-from rig.study.originals import Arrival, store_original
+from rig.study.photos.captures import list_captures
+from rig.study.photos.originals import Arrival, store_original
 from rig.study.safety.backup import back_up, back_up_if_due, set_destination
 from rig.study.safety.repair import repair
 from rig.study.safety.restore import restore_database
@@ -112,7 +112,7 @@ def test_verify_and_backup_beside_a_stream_of_captures(study, tmp_path):
         while station.is_alive():
             assert verify(study).flaws == []
             assert back_up(study, tmp_path / "backup").damaged == []
-            with Study(tmp_path / "backup") as copy:
+            with StudyFolder(tmp_path / "backup") as copy:
                 assert verify(copy).flaws == []
 
 
@@ -126,7 +126,7 @@ def test_a_backup_cut_short_after_any_file_still_verifies(study, tmp_path, copie
     request.getfixturevalue("files")
     with pytest.raises(KeyboardInterrupt):
         back_up(study, tmp_path / "backup", progress=cut_short)
-    with Study(tmp_path / "backup") as copy:
+    with StudyFolder(tmp_path / "backup") as copy:
         assert (list_captures(copy), verify(copy).flaws) == ([], [])
 
 
@@ -208,7 +208,7 @@ def test_no_flipped_bit_in_the_database_passes_and_then_breaks_reading(study, fi
         data[place] ^= 1 << chance.choice((4, 7))
         study.database.write_bytes(data)
         try:
-            with Study(study.root, study.clock) as opened:
+            with StudyFolder(study.root, study.clock) as opened:
                 if verify(opened).flaws:
                     caught += 1
                 else:

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from rig.base.errors import BadInput
 from rig.protocol.optics import compute_optics
 from rig.protocol.settings import Settings
-from rig.protocol.settings_file import changed_settings
+from rig.protocol.settings_checks import changed_settings
 
 
 def rig_with(aperture=7.1, **optics):

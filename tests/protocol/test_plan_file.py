@@ -6,7 +6,7 @@ import xlsxwriter
 
 from rig.base.dates import parse_date
 from rig.base.errors import BadInput
-from rig.protocol.plan_file import PlannedBox, read_plan
+from rig.study.plans.file import PlannedBox, read_plan
 
 TODAY = date(2027, 3, 1)
 CLEAN = """box,species,latin,sown,soil

@@ -5,8 +5,8 @@ import pytest
 import xlsxwriter
 
 from rig.base.errors import BadInput
-from rig.protocol.plan_file import PlannedBox, read_plan
-from rig.protocol.spelling import misspelt
+from rig.study.plans.file import PlannedBox, read_plan
+from rig.study.plans.spelling import misspelt
 
 TODAY = date(2027, 3, 1)
 HEAD = ["box", "species"]

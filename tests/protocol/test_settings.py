@@ -4,8 +4,8 @@ import pytest
 
 from rig.base.errors import BadInput
 from rig.protocol.settings import Settings
-from rig.protocol.settings_file import load_settings, sections
-from rig.protocol.settings_writer import change_settings_file, render_settings
+from rig.protocol.settings_checks import sections
+from rig.study.settings_file import change_settings_file, load_settings, render_settings
 
 
 @pytest.fixture

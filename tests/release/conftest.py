@@ -7,14 +7,14 @@ from rig.analysis.measurements import measure_study
 from rig.protocol.state import Step
 from rig.simulator.frame import photograph
 from rig.simulator.scene import Scene, Shot, Tray
-from rig.study.agenda import read_agenda
 from rig.study.corrections.boxes import mark_boxes
 from rig.study.corrections.history import Author
 from rig.study.corrections.notes import add_note
-from rig.study.folder import Study
+from rig.study.db.models import Origin
+from rig.study.folder import StudyFolder
 from rig.study.intake.live import LiveShot, take_in
-from rig.study.models import Origin
-from rig.study.sessions import set_operator
+from rig.study.schedule.agenda import read_agenda
+from rig.study.schedule.sessions import set_operator
 from tests.kit import SMALL, TravellingClock, make_study
 
 
@@ -42,5 +42,5 @@ def grown_folder(tmp_path_factory, inspector):
 @pytest.fixture
 def grown(grown_folder, tmp_path, clock):
     clock.wait(days=10)
-    with Study(shutil.copytree(grown_folder, tmp_path / "study"), clock) as study:
+    with StudyFolder(shutil.copytree(grown_folder, tmp_path / "study"), clock) as study:
         yield study

@@ -14,12 +14,12 @@ from rig.base.errors import BadInput, RigError
 from rig.release.export import export_study
 from rig.release.options import Options
 from rig.release.state import Unsettled
-from rig.study.captures import list_captures
 from rig.study.corrections.boxes import set_species
 from rig.study.corrections.history import Author
 from rig.study.corrections.photos import exclude_photos, file_photos
 from rig.study.corrections.undo import undo
-from rig.study.models import Mark
+from rig.study.db.models import Mark
+from rig.study.photos.captures import list_captures
 from tests.kit import add_capture
 from tests.release.reading import files_in, rows
 

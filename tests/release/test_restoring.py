@@ -8,9 +8,9 @@ from rig.base.errors import RigError
 from rig.cli.main import run
 from rig.release.export import export_study
 from rig.release.frozen import list_versions
-from rig.study.captures import list_captures
+from rig.study.db.models import Origin
 from rig.study.intake.live import LiveShot, take_in
-from rig.study.models import Origin
+from rig.study.photos.captures import list_captures
 from rig.study.safety.repair import repair
 from rig.study.safety.snapshots import list_snapshots, snapshot_if_due
 from rig.study.safety.verify import verify

@@ -39,10 +39,10 @@ def pixels(jpeg):
 
 def test_a_shot_shows_the_scene_placed_last(simulator, camera):
     for number in (1, 2, 3):
-        simulator.place(Scene(Tray(number)))
+        simulator.body.place(Scene(Tray(number)))
     before = time.monotonic()
     (photo,) = camera.shoot()
-    assert before < simulator.releases()[-1] < time.monotonic()
+    assert before < simulator.body.releases()[-1] < time.monotonic()
     assert pixels(photo.data) == pixels(photograph(Scene(Tray(3)), Shot(NOON), SMALL))
     assert exposure(photo) == PROTOCOL
 
@@ -50,22 +50,22 @@ def test_a_shot_shows_the_scene_placed_last(simulator, camera):
 def test_two_shots_differ_even_at_the_same_camera_time(simulator, camera):
     photos = []
     for _ in range(2):
-        simulator.set_clock(NOON)
+        simulator.body.set_clock(NOON)
         photos += camera.shoot()
     assert photos[0].data != photos[1].data
     assert tags(photos[0])["EXIF DateTimeOriginal"].values.startswith("2026:06:01 12:00")
 
 
 def test_its_own_button_writes_the_settings_it_really_has(simulator, camera):
-    simulator.set_fault(BodyFault.DIAL_TURNED, True)
-    assert simulator.faults() == {BodyFault.DIAL_TURNED}
-    releases = simulator.releases()
-    simulator.press_shutter()
-    simulator.set_fault(BodyFault.DIAL_TURNED, False)
+    simulator.body.set_fault(BodyFault.DIAL_TURNED, True)
+    assert simulator.body.faults() == {BodyFault.DIAL_TURNED}
+    releases = simulator.body.releases()
+    simulator.body.press_shutter()
+    simulator.body.set_fault(BodyFault.DIAL_TURNED, False)
     ((photo,),) = collected(camera)
     assert exposure(photo) == (400, "1/60", 4.0, True)
     assert tags(photo)["EXIF ExposureProgram"].values != [1]
-    assert simulator.faults() == set() and simulator.releases() == releases
+    assert simulator.body.faults() == set() and simulator.body.releases() == releases
 
 
 def test_a_second_program_is_turned_away(simulator, camera):

@@ -13,7 +13,7 @@ from rig.base.progress import no_progress
 from rig.cli.main import run
 from rig.species.benchmark import held_out, plan_folds
 from rig.species.cache import FeatureCache
-from rig.species.choices import Folds, Method
+from rig.species.choices import Classifier, Folds
 from rig.species.collection import read_collection
 from rig.species.identification import describe_files
 from rig.species.model_file import load_model
@@ -112,7 +112,7 @@ def test_nothing_fitted_depends_on_the_test_fold(release):
     stranger = features("Cleavers", 77)
     changed = [stranger if fold == "0" else f for fold, f in zip(folds, described, strict=True)]
     first, second = (
-        next(held_out(pictures, found, folds, Method.LINEAR, 0))[1].views["crop"]
+        next(held_out(pictures, found, folds, Classifier.LINEAR, 0))[1].views["crop"]
         for found in (described, changed)
     )
     assert np.array_equal(first.weights, second.weights)

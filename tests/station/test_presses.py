@@ -9,9 +9,9 @@ from rig.protocol.problems import Fault
 from rig.station.doctor import examine_rig
 from rig.station.practice import Mishap
 from rig.station.running import Devices, running_station
-from rig.study.captures import list_captures
+from rig.study.db.models import Origin
 from rig.study.locks import AlreadyRunning
-from rig.study.models import Origin
+from rig.study.photos.captures import list_captures
 from rig.study.settings_changes import change_settings
 from tests.kit import codes, make_study, wait_for
 
@@ -53,7 +53,7 @@ def test_bounce_gives_one_photo_the_whole_delay_after_the_last_press(tmp_path):
             time.sleep(pause)
         last_press = time.monotonic()
         press(rig)
-        (release,) = rig.practice.simulator.releases()
+        (release,) = rig.practice.simulator.body.releases()
         assert release - last_press >= 2
         assert len(list_captures(rig.station.study)) == 1
 
@@ -64,7 +64,7 @@ def test_a_cancelled_countdown_takes_no_photo_and_forgets_its_scan(tmp_path):
         assert rig.station.panel.cancel()
         assert not rig.station.panel.cancel()
         assert press(rig).capture.box == 1
-        assert len(rig.practice.simulator.releases()) == 1
+        assert len(rig.practice.simulator.body.releases()) == 1
 
 
 def test_a_scan_holds_for_one_shot(tmp_path):

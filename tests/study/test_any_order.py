@@ -23,28 +23,28 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 from PIL import ExifTags, Image
 
 from rig.base.errors import BadInput, RigError
-from rig.protocol.plan_file import PlannedBox
 from rig.protocol.state import Step
-from rig.study.agenda import read_agenda
-from rig.study.captures import list_captures
 from rig.study.corrections import photos as fix
 from rig.study.corrections.boxes import exchange_species, mark_boxes
 from rig.study.corrections.history import Author, in_force, list_history
 from rig.study.corrections.labels import mark_relabelled, refile_box
 from rig.study.corrections.notes import add_note, list_notes
 from rig.study.corrections.undo import undo
-from rig.study.database import database_files
-from rig.study.folder import Study
+from rig.study.db.connection import database_files
+from rig.study.db.models import Origin
+from rig.study.folder import StudyFolder
 from rig.study.intake.importing import Import
 from rig.study.intake.inspector import Inspector
 from rig.study.intake.live import LiveShot, take_in
-from rig.study.models import Origin
-from rig.study.plan import apply_plan
-from rig.study.review import review_queue
+from rig.study.photos.captures import list_captures
+from rig.study.photos.review import review_queue
+from rig.study.plans.changes import apply_plan
+from rig.study.plans.file import PlannedBox
 from rig.study.safety.backup import back_up, back_up_if_due, set_destination
 from rig.study.safety.restore import restore_database
 from rig.study.safety.snapshots import list_snapshots, snapshot_if_due
-from rig.study.sessions import list_sessions
+from rig.study.schedule.agenda import read_agenda
+from rig.study.schedule.sessions import list_sessions
 from tests.kit import TravellingClock, good_facts, make_study
 
 ME = Author("tester", "because")
@@ -254,7 +254,7 @@ class AnyOrder(RuleBasedStateMachine):
     @rule()
     def play_with_a_copy(self):
         copy = shutil.copytree(self.study.root, Path(tempfile.mkdtemp(dir=self.folder), "copy"))
-        with Study(copy, self.clock) as play, suppress(RigError):
+        with StudyFolder(copy, self.clock) as play, suppress(RigError):
             add_note(play, ME, "only playing")
             snapshot_if_due(play, closing=True)
             back_up_if_due(play, closing=True)
@@ -272,7 +272,7 @@ class AnyOrder(RuleBasedStateMachine):
             file.unlink(missing_ok=True)
         snapshots = list_snapshots(root)
         restore_database(root, older and snapshots[older % len(snapshots)], self.clock)
-        self.study = Study(root, self.clock)
+        self.study = StudyFolder(root, self.clock)
         assert older or self.record() == before
 
     @invariant()

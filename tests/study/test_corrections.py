@@ -3,18 +3,18 @@ from datetime import date, timedelta
 import pytest
 
 from rig.base.errors import BadInput
-from rig.protocol.plan_file import PlannedBox
 from rig.protocol.state import Step
-from rig.study.agenda import read_agenda
-from rig.study.captures import list_captures
 from rig.study.corrections import photos as fix
 from rig.study.corrections.boxes import exchange_species, mark_boxes, set_species
 from rig.study.corrections.history import Author, list_history
 from rig.study.corrections.labels import refile_box
 from rig.study.corrections.notes import add_note, list_notes
 from rig.study.corrections.undo import undo
-from rig.study.plan import apply_plan, preview_plan
-from rig.study.review import review_queue
+from rig.study.photos.captures import list_captures
+from rig.study.photos.review import review_queue
+from rig.study.plans.changes import apply_plan, preview_plan
+from rig.study.plans.file import PlannedBox
+from rig.study.schedule.agenda import read_agenda
 from tests.kit import add_capture
 
 ME = Author("tester", "because")

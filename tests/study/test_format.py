@@ -8,11 +8,11 @@ from sqlmodel import SQLModel
 
 from rig.base.errors import BadInput
 from rig.protocol.state import Step
-from rig.study.calendar_file import calendar_ics
-from rig.study.captures import list_captures
 from rig.study.corrections.boxes import mark_boxes, set_species
 from rig.study.corrections.history import Author
-from rig.study.folder import Study
+from rig.study.folder import StudyFolder
+from rig.study.photos.captures import list_captures
+from rig.study.schedule.calendar import calendar_ics
 from tests.kit import add_capture, make_study
 
 
@@ -26,7 +26,7 @@ def test_a_study_can_be_moved_and_is_found_from_inside(study, tmp_path):
     capture = add_capture(study, 7)
     study.close()
     moved = shutil.move(study.root, tmp_path / "50% of a ?study #2")
-    with Study.find(moved / "photos") as found:
+    with StudyFolder.find(moved / "photos") as found:
         assert list_captures(found) == [capture]
         assert (found.root / capture.path).is_file()
 

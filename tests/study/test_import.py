@@ -8,14 +8,14 @@ from sqlmodel import select
 
 from rig.base.errors import BadInput, RigError
 from rig.protocol.state import Step
-from rig.study.captures import list_captures
 from rig.study.corrections.boxes import mark_boxes
 from rig.study.corrections.history import Author
-from rig.study.dating import record_camera_clock
+from rig.study.db.models import RawFile
 from rig.study.intake.candidates import GivenTime
 from rig.study.intake.importing import Import
 from rig.study.locks import exclusively
-from rig.study.models import RawFile
+from rig.study.photos.captures import list_captures
+from rig.study.photos.dating import record_camera_clock
 from tests.kit import codes, frame, make_study
 
 

@@ -8,14 +8,14 @@ from sqlmodel import delete
 
 from rig.base.clock import Clock
 from rig.base.errors import BadInput
-from rig.protocol.settings_writer import change_settings_file
 from rig.protocol.state import Step
-from rig.study.agenda import read_agenda
 from rig.study.corrections.boxes import mark_boxes
 from rig.study.corrections.history import Author
-from rig.study.models import ScheduleRules
+from rig.study.db.models import ScheduleRules
 from rig.study.safety.change_marks import current_mark
+from rig.study.schedule.agenda import read_agenda
 from rig.study.settings_changes import change_settings
+from rig.study.settings_file import change_settings_file
 from tests.kit import add_capture, make_study, rig, rig_json
 
 ME = Author("me")

@@ -3,8 +3,8 @@ from datetime import date
 import pytest
 
 from rig.base.errors import BadInput
-from rig.study.box_dates import planned_date_doubts
-from rig.study.models import Box
+from rig.study.db.models import Box
+from rig.study.schedule.days import planned_date_doubts
 
 TODAY = date(2027, 1, 20)
 

@@ -8,14 +8,14 @@ from rig import __version__
 from rig.base.errors import BadInput
 from rig.protocol.payload import encode_payload
 from rig.protocol.state import Step
-from rig.study.agenda import due_boxes, read_agenda
-from rig.study.captures import list_captures, previous_photo
 from rig.study.corrections.boxes import mark_boxes
 from rig.study.corrections.history import Author
 from rig.study.corrections.photos import set_baseline
-from rig.study.models import Protocol
-from rig.study.review import review_queue
-from rig.study.sessions import close_session, list_sessions, set_operator, todays_session
+from rig.study.db.models import Protocol
+from rig.study.photos.captures import list_captures, previous_photo
+from rig.study.photos.review import review_queue
+from rig.study.schedule.agenda import due_boxes, read_agenda
+from rig.study.schedule.sessions import close_session, list_sessions, set_operator, todays_session
 from rig.study.settings_changes import change_settings
 from tests.kit import add_capture, codes, good_facts
 

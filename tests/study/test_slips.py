@@ -6,10 +6,7 @@ from datetime import timedelta
 import pytest
 
 from rig.base.errors import BadInput
-from rig.protocol.plan_file import PlannedBox
 from rig.protocol.state import Step
-from rig.study.calibrations import add_calibration, all_calibrations, scale_of
-from rig.study.captures import list_captures
 from rig.study.corrections.boxes import mark_boxes
 from rig.study.corrections.history import Author
 from rig.study.corrections.labels import refile_box
@@ -21,9 +18,12 @@ from rig.study.corrections.photos import (
     set_baseline,
 )
 from rig.study.corrections.undo import undo
-from rig.study.models import Calibration
-from rig.study.plan import preview_plan
-from rig.study.review import likely_retakes, review_queue
+from rig.study.db.models import Calibration
+from rig.study.photos.calibrations import add_calibration, all_calibrations, scale_of
+from rig.study.photos.captures import list_captures
+from rig.study.photos.review import likely_retakes, review_queue
+from rig.study.plans.changes import preview_plan
+from rig.study.plans.file import PlannedBox
 from tests.kit import add_capture, codes, good_facts
 
 ME = Author("tester", "because")

@@ -9,18 +9,18 @@ from PIL import Image
 from rig.base.errors import BadInput
 from rig.protocol.state import Step
 from rig.simulator.scene import Target
-from rig.study.agenda import read_agenda
-from rig.study.calibrations import add_calibration
-from rig.study.captures import list_captures
 from rig.study.corrections import photos as fix
 from rig.study.corrections.boxes import mark_boxes
 from rig.study.corrections.history import Author, list_history
 from rig.study.corrections.labels import mark_relabelled, refile_box
 from rig.study.corrections.notes import add_note, list_notes
 from rig.study.corrections.undo import undo
-from rig.study.models import Calibration
-from rig.study.review import review_queue, with_suggestions
-from rig.study.sessions import list_sessions, set_operator
+from rig.study.db.models import Calibration
+from rig.study.photos.calibrations import add_calibration
+from rig.study.photos.captures import list_captures
+from rig.study.photos.review import review_queue, with_suggestions
+from rig.study.schedule.agenda import read_agenda
+from rig.study.schedule.sessions import list_sessions, set_operator
 from tests.kit import add_capture, codes, frame, make_study, rig, rig_json
 
 ME = Author("tester", "because")

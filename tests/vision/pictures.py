@@ -15,7 +15,7 @@ from rig.protocol.picture_checks import picture_problems
 from rig.protocol.settings import OpticsSettings, Settings
 from rig.simulator.frame import photograph
 from rig.simulator.scene import Shot
-from rig.vision.inspection import inspect_photo
+from rig.vision.checks.inspection import inspect_photo
 
 SMALL = Settings(optics=OpticsSettings(image_width_px=1728, image_height_px=1152))
 PX_PER_MM = SMALL.optics.px_per_mm

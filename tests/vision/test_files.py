@@ -15,9 +15,9 @@ from PIL.TiffImagePlugin import IFDRational
 from rig.protocol.facts import Exif
 from rig.protocol.problems import Fault
 from rig.simulator.scene import Scene, Tray
-from rig.vision.header import read_header
-from rig.vision.inspection import inspect_photo
-from rig.vision.preview import preview_jpeg
+from rig.vision.checks.inspection import inspect_photo
+from rig.vision.files.header import read_header
+from rig.vision.files.preview import preview_jpeg
 from tests.vision.pictures import SMALL, encoded, frame, on_paper, sticker, verdict
 
 Tag = ExifTags.Base
@@ -89,7 +89,7 @@ def test_a_multi_picture_file_is_a_jpeg():
 
 
 def test_reading_headers_loads_no_opencv():
-    code = "import sys, rig.vision.header; sys.exit('cv2' in sys.modules or 'PIL' in sys.modules)"
+    code = "import sys, rig.vision.files.header; sys.exit(bool({'cv2', 'PIL'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 

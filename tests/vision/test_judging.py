@@ -7,7 +7,7 @@ import pytest
 from rig.protocol.settings import BoxSettings
 from rig.simulator.frame import truth
 from rig.simulator.scene import Scene, Tray
-from rig.vision.inspection import inspect_photo
+from rig.vision.checks.inspection import inspect_photo
 from tests.vision.pictures import PX_PER_MM, SMALL, encoded, frame, pixels, verdict
 
 GOOD = Scene(Tray(7), angle_deg=3)

@@ -13,7 +13,7 @@ from rig.protocol.problems import Fault
 from rig.protocol.settings import Settings
 from rig.simulator.frame import truth
 from rig.simulator.scene import Scene, Tray
-from rig.vision.pixels import decode_rgb
+from rig.vision.files.pixels import decode_rgb
 from rig.vision.plants import finding
 from rig.vision.plants.masks import plant_mask
 from rig.vision.plants.photo import decode_mask

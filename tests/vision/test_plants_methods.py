@@ -10,7 +10,7 @@ from rig.base.errors import BadInput
 from rig.vision.plants.bayes import fit, posterior
 from rig.vision.plants.bayes_file import read_model
 from rig.vision.plants.masks import plant_mask
-from rig.vision.plants.scoring import Score, score_mask
+from rig.vision.plants.scoring import MaskScore, score_mask
 from rig.vision.plants.types import PAPER_BAYES, Method
 
 COLOURS = np.random.default_rng(0).integers(0, 256, (400, 300, 3), np.uint8)
@@ -91,6 +91,6 @@ def test_excess_green_goes_by_hue_and_not_by_brightness():
 
 def test_scores():
     found, true = np.array([[1, 1, 1, 0, 0]], bool), np.array([[0, 1, 1, 1, 0]], bool)
-    assert score_mask(found, true) == Score(iou=0.5, f1=2 / 3)
-    assert score_mask(found & False, true) == Score(0, 0)
-    assert score_mask(found & False, true & False) == Score(1, 1)
+    assert score_mask(found, true) == MaskScore(iou=0.5, f1=2 / 3)
+    assert score_mask(found & False, true) == MaskScore(0, 0)
+    assert score_mask(found & False, true & False) == MaskScore(1, 1)

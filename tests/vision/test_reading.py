@@ -9,7 +9,7 @@ from rig.protocol.facts import Symbol
 from rig.protocol.payload import encode_payload
 from rig.protocol.settings import Settings
 from rig.simulator.scene import Scene, Tray
-from rig.vision.inspection import inspect_photo
+from rig.vision.checks.inspection import inspect_photo
 from tests.vision.pictures import (
     PX_PER_MM,
     SMALL,
@@ -108,7 +108,7 @@ def test_without_libzbar_zxing_reads_alone():
         import ctypes.util, sys
         ctypes.util.find_library = lambda name: None
         from rig.protocol.settings import Settings
-        from rig.vision.inspection import inspect_photo
+        from rig.vision.checks.inspection import inspect_photo
         facts = inspect_photo(sys.stdin.buffer.read(), Settings())
         print(facts.zbar_available, *facts.symbols)
     """

@@ -53,10 +53,10 @@ def test_a_bare_post_takes_a_photo_and_the_stream_tells_each_step(site):
 
 
 def test_a_press_that_is_not_taken_names_the_cause(site):
-    site.practice.simulator.set_fault(BodyFault.DIAL_TURNED, True)
+    site.practice.simulator.body.set_fault(BodyFault.DIAL_TURNED, True)
     site.wait_until("blocked")
     details = refused(site.http.post("/api/trigger"), 409)
-    site.practice.simulator.set_fault(BodyFault.DIAL_TURNED, False)
+    site.practice.simulator.body.set_fault(BodyFault.DIAL_TURNED, False)
     site.wait_until("ready")
     assert "dial" in details["detail"]
     assert details["problems"][0]["effect"] == "stops"

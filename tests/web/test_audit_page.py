@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from rig.analysis.audit_report import keep_audit, last_audit
 from rig.analysis.measurements import measured_so_far
 from rig.base.child import NICENESS
-from rig.study.folder import Study
+from rig.study.folder import StudyFolder
 from tests.analysis.mixed_up import ODD_NAME, copy_of_mixed_up
 from tests.kit import TravellingClock, wait_for
 from tests.web.hands import answer, click, go, is_told
@@ -22,7 +22,7 @@ from tests.web.test_pages import violations
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
     root = copy_of_mixed_up(tmp_path_factory)
-    with Study(root, TravellingClock()) as study, served(study) as site:
+    with StudyFolder(root, TravellingClock()) as study, served(study) as site:
         yield site
 
 

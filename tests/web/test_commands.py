@@ -12,8 +12,8 @@ from pathlib import Path
 import httpx
 import pytest
 
-from rig.study.captures import list_captures
 from rig.study.locks import exclusively
+from rig.study.photos.captures import list_captures
 from rig.web.sections import NAVIGATION
 from tests.kit import RIG, make_study, rig, rig_json, wait_for
 from tests.web.hands import sees

@@ -10,11 +10,11 @@ from playwright.sync_api import expect
 
 from rig.protocol.state import Step
 from rig.station.practice import Mishap
-from rig.study.captures import view_capture
 from rig.study.corrections.boxes import mark_boxes, set_species
 from rig.study.corrections.history import Author
 from rig.study.corrections.notes import add_note
-from rig.study.sessions import close_session, set_operator
+from rig.study.photos.captures import view_capture
+from rig.study.schedule.sessions import close_session, set_operator
 from rig.study.settings_changes import change_settings, set_days_off
 from rig.web.sections import NAVIGATION
 from tests.kit import TravellingClock, frame, make_study

@@ -1,8 +1,8 @@
 from playwright.sync_api import expect
 
-from rig.study.agenda import read_agenda
 from rig.study.corrections.boxes import exchange_species
 from rig.study.corrections.history import Author
+from rig.study.schedule.agenda import read_agenda
 
 PLAN = b"box,species\n1,Maize\n60,Common weat\n"
 

@@ -18,11 +18,11 @@ from rig.analysis.pixel_labels import forget_pixels, label_pixels, labelled_pixe
 from rig.protocol.state import Step
 from rig.simulator.frame import photograph, truth
 from rig.simulator.scene import Scene, Shot, Target, Tray
-from rig.study.calibrations import list_calibrations
-from rig.study.captures import list_captures, view_capture
 from rig.study.corrections.boxes import mark_boxes, set_species
 from rig.study.corrections.history import Author
 from rig.study.intake.importing import Import
+from rig.study.photos.calibrations import list_calibrations
+from rig.study.photos.captures import list_captures, view_capture
 from rig.study.settings_changes import change_settings
 from rig.vision.plants.method import Method
 from rig.web.access import Role

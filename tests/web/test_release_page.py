@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from rig.release.frozen import list_versions
 from rig.release.verifying import verify_release
-from rig.study.folder import Study
+from rig.study.folder import StudyFolder
 from rig.study.safety.backup import back_up
 from rig.study.safety.verify import verify
 from rig.web.access import Role
@@ -25,7 +25,7 @@ SMALL = {"boxes": "2", "omit_unsettled": True}
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
     root = copy_of_mixed_up(tmp_path_factory)
-    with Study(root, TravellingClock()) as study, served(study, "0.0.0.0") as site:
+    with StudyFolder(root, TravellingClock()) as study, served(study, "0.0.0.0") as site:
         add_capture(study)  # with no label, so it is unfiled
         yield site
 
@@ -129,7 +129,7 @@ def test_a_stop_of_the_station_leaves_no_half_release(tmp_path_factory):
     root = copy_of_mixed_up(tmp_path_factory)
     left_by_a_power_cut = root / "exports" / ".draft-2026-02-27.part"
     (left_by_a_power_cut / "Fullimages").mkdir(parents=True)
-    with Study(root, TravellingClock()) as study, served(study) as site:
+    with StudyFolder(root, TravellingClock()) as study, served(study) as site:
         site.http.post("/api/export", json={"png": True}).raise_for_status()
         wait_for(lambda: list(root.glob("exports/*draft-2026-03-02*/Fullimages")))
         assert not left_by_a_power_cut.exists()

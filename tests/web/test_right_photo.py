@@ -5,7 +5,7 @@ from datetime import datetime
 from playwright.sync_api import expect
 
 from rig.station.practice import Mishap
-from rig.study.captures import list_captures
+from rig.study.photos.captures import list_captures
 from tests.kit import frame
 from tests.web.hands import answer, click, is_told, sees
 from tests.web.test_pages import violations

@@ -8,9 +8,9 @@ from playwright.sync_api import expect
 from rig.protocol.payload import encode_payload
 from rig.simulator.faults import BodyFault
 from rig.station.practice import Mishap
-from rig.study.captures import list_captures, view_capture
 from rig.study.corrections.history import list_history
 from rig.study.corrections.notes import list_notes
+from rig.study.photos.captures import list_captures, view_capture
 from rig.study.settings_changes import change_settings
 from tests.kit import rig, wait_for
 from tests.web.hands import answer, click, is_told, sees

@@ -8,11 +8,11 @@ from playwright.sync_api import expect
 
 from rig.simulator.faults import BodyFault
 from rig.station.practice import Mishap
-from rig.study.agenda import read_agenda
-from rig.study.captures import list_captures
-from rig.study.folder import Study
-from rig.study.review import review_queue
-from rig.study.sessions import list_sessions
+from rig.study.folder import StudyFolder
+from rig.study.photos.captures import list_captures
+from rig.study.photos.review import review_queue
+from rig.study.schedule.agenda import read_agenda
+from rig.study.schedule.sessions import list_sessions
 from tests.kit import frame
 from tests.web.hands import answer, click, go, is_told, sees
 from tests.web.served import served
@@ -89,7 +89,7 @@ def test_three_weeks(page, study, tmp_path):
     assert DAY_OFF not in boxes[1].photos
     assert review_queue(study) == []
     assert ["Day shift", "Stand-in"] in [session.operators for session in list_sessions(study)]
-    with Study(tmp_path / "backup") as backup:
+    with StudyFolder(tmp_path / "backup") as backup:
         assert list_captures(backup) == list_captures(study)
 
 

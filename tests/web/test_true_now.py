@@ -10,8 +10,8 @@ from rig.protocol.payload import encode_payload
 from rig.simulator.faults import BodyFault
 from rig.station.practice import Mishap
 from rig.station.triggers import scanner_on
-from rig.study.agenda import read_agenda
-from rig.study.captures import list_captures
+from rig.study.photos.captures import list_captures
+from rig.study.schedule.agenda import read_agenda
 from rig.study.settings_changes import change_settings
 from tests.devices.serial_cable import Cable
 from tests.kit import codes, wait_for

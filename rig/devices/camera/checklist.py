@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from rig.devices.camera.types import Panel
+from rig.devices.camera.types import Widgets
 from rig.protocol.problems import Problem, stops, warns
 from rig.protocol.settings import CameraSettings
 
@@ -14,17 +14,17 @@ FEW_SHOTS = 100
 
 
 @dataclass(frozen=True)
-class Target:
+class WantedSetting:
     """One setting that the driver writes."""
 
     widget: str
     title: str
     accepted: tuple[str, ...]  # the first that the camera offers is written
 
-    def is_met(self, panel: Panel) -> bool:
+    def is_met(self, panel: Widgets) -> bool:
         return panel.value(self.widget) in self.accepted
 
-    def value_to_write(self, panel: Panel) -> str | None:
+    def value_to_write(self, panel: Widgets) -> str | None:
         """None if it is not on offer; the library would send it all the same."""
         if self.is_met(panel):
             return panel.value(self.widget)
@@ -32,25 +32,29 @@ class Target:
         return next((value for value in self.accepted if value in offered), None)
 
 
-def targets(wanted: CameraSettings, panel: Panel) -> list[Target]:
+def targets(wanted: CameraSettings, panel: Widgets) -> list[WantedSetting]:
     """Nothing is written unless the dial is on M: elsewhere the camera refuses or ignores it."""
     if panel.value("autoexposuremode") != "Manual":
         return []
     listed = [
-        Target("iso", f"ISO {wanted.iso}", (str(wanted.iso),)),
-        Target("shutterspeed", f"{wanted.shutter} s", (wanted.shutter,)),
-        Target("aperture", f"f/{wanted.aperture:g}", (f"{wanted.aperture:g}",)),
-        Target("imageformat", "large fine JPEG quality", ("L", "RAW + L")),
-        Target("drivemode", "single shooting", ("Single",)),
-        Target("whitebalance", f"white balance {wanted.white_balance}", (wanted.white_balance,)),
-        Target("picturestyle", f"picture style {wanted.picture_style}", (wanted.picture_style,)),
+        WantedSetting("iso", f"ISO {wanted.iso}", (str(wanted.iso),)),
+        WantedSetting("shutterspeed", f"{wanted.shutter} s", (wanted.shutter,)),
+        WantedSetting("aperture", f"f/{wanted.aperture:g}", (f"{wanted.aperture:g}",)),
+        WantedSetting("imageformat", "large fine JPEG quality", ("L", "RAW + L")),
+        WantedSetting("drivemode", "single shooting", ("Single",)),
+        WantedSetting(
+            "whitebalance", f"white balance {wanted.white_balance}", (wanted.white_balance,)
+        ),
+        WantedSetting(
+            "picturestyle", f"picture style {wanted.picture_style}", (wanted.picture_style,)
+        ),
     ]
     if wanted.focus == "auto" and panel.value("focusmode") != "Manual":
-        listed.append(Target("focusmode", "One Shot autofocus", ("One Shot",)))
+        listed.append(WantedSetting("focusmode", "One Shot autofocus", ("One Shot",)))
     return listed
 
 
-def unsupported(panel: Panel) -> Problem | None:
+def unsupported(panel: Widgets) -> Problem | None:
     if not all(name in panel.widgets for name in NEEDED_WIDGETS):
         model = panel.value("cameramodel") or "This device"
         message = f"{model} lacks the settings that the station needs. Plug in the Canon EOS 600D."
@@ -65,15 +69,15 @@ def unsupported(panel: Panel) -> Problem | None:
     return None
 
 
-def files_per_shot(panel: Panel) -> int:
+def files_per_shot(panel: Widgets) -> int:
     return 2 if panel.value("imageformat").startswith("RAW +") else 1
 
 
-def battery(panel: Panel) -> str:
+def battery(panel: Widgets) -> str:
     return min(panel.batteries, key=_percent, default="")
 
 
-def problems(wanted: CameraSettings, panel: Panel) -> list[Problem]:
+def problems(wanted: CameraSettings, panel: Widgets) -> list[Problem]:
     """Everything that is wrong once the driver has written what it can, each said once."""
     unmet = [target for target in targets(wanted, panel) if not target.is_met(panel)]
     refused = [target for target in unmet if target.value_to_write(panel) is not None]
@@ -90,14 +94,14 @@ def problems(wanted: CameraSettings, panel: Panel) -> list[Problem]:
     return list(dict.fromkeys(problem for problem in found if problem))
 
 
-def _dial(panel: Panel) -> Problem | None:
+def _dial(panel: Widgets) -> Problem | None:
     if panel.value("autoexposuremode") == "Manual":
         return None
     message = "Turn the camera's mode dial to M. Only then can its exposure settings be checked."
     return stops("dial_not_on_m", message)
 
 
-def _lens_switch(wanted: CameraSettings, panel: Panel) -> Problem | None:
+def _lens_switch(wanted: CameraSettings, panel: Widgets) -> Problem | None:
     on_mf = panel.value("focusmode") == "Manual"
     if on_mf and wanted.focus == "auto":
         return stops("lens_on_mf", "Slide the switch on the lens from MF to AF.")
@@ -106,7 +110,7 @@ def _lens_switch(wanted: CameraSettings, panel: Panel) -> Problem | None:
     return None
 
 
-def _refused(refused: list[Target]) -> Problem | None:
+def _refused(refused: list[WantedSetting]) -> Problem | None:
     if not refused:
         return None
     titles = ", ".join(target.title for target in refused)
@@ -114,7 +118,7 @@ def _refused(refused: list[Target]) -> Problem | None:
     return stops("setting_refused", message)
 
 
-def _not_offered(target: Target, panel: Panel) -> Problem:
+def _not_offered(target: WantedSetting, panel: Widgets) -> Problem:
     if target.widget == "iso" and target.accepted == ("100",):
         message = (
             "The camera does not offer ISO 100. In its menu, under Custom Functions, "
@@ -136,13 +140,13 @@ def _not_offered(target: Target, panel: Panel) -> Problem:
     return stops("setting_not_offered", message)
 
 
-def _within_lens(f_number: float, panel: Panel) -> bool:
+def _within_lens(f_number: float, panel: Widgets) -> bool:
     choices = panel.widgets["aperture"].choices if "aperture" in panel.widgets else ()
     offered = [float(text) for text in choices if re.fullmatch(r"\d+(\.\d+)?", text)]
     return bool(offered) and min(offered) <= f_number <= max(offered)
 
 
-def _card(panel: Panel) -> Problem | None:
+def _card(panel: Widgets) -> Problem | None:
     if not panel.has_card:
         return stops("card_missing", "Put a memory card in the camera, and close its cover.")
     if panel.card_locked:
@@ -150,7 +154,7 @@ def _card(panel: Panel) -> Problem | None:
     return None
 
 
-def _room_on_card(panel: Panel) -> Problem | None:
+def _room_on_card(panel: Widgets) -> Problem | None:
     shots = panel.value("availableshots") if panel.has_card else ""
     if shots == "0":
         return stops("card_full", "The camera's card is full. Put in an empty one.")
@@ -160,7 +164,7 @@ def _room_on_card(panel: Panel) -> Problem | None:
     return None
 
 
-def _battery(panel: Panel) -> Problem | None:
+def _battery(panel: Widgets) -> Problem | None:
     percent = _percent(battery(panel))
     remedy = "Change it, or use the mains adapter."
     if percent == 0:
@@ -176,7 +180,7 @@ def _percent(level: str) -> int:
     return 1 if level == "Low" else 100
 
 
-def _model(panel: Panel) -> Problem | None:
+def _model(panel: Widgets) -> Problem | None:
     model = panel.value("cameramodel")
     if model in NAMES_OF_THE_600D:
         return None

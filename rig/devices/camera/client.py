@@ -7,24 +7,27 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import TYPE_CHECKING
 
 from rig.base.child import Child, ChildCrashed, ChildLost, ChildTimedOut
 from rig.base.errors import BadInput
 from rig.devices.camera import checklist, messages
 from rig.devices.camera.body_clock import BodyClock
-from rig.devices.camera.ledger import CLOCK_DOUBT, Ledger, group_shots
+from rig.devices.camera.card_stock import CLOCK_DOUBT, CardStock, group_shots
 from rig.devices.camera.types import (
     CameraFile,
     CameraStatus,
     CardFile,
     Deadlines,
     NoFocus,
-    Panel,
     Refused,
+    Widgets,
 )
 from rig.protocol.problems import Effect, Fault
 from rig.protocol.settings import CameraSettings
+
+if TYPE_CHECKING:
+    from rig.devices.camera.session import Session
 
 DRIVER_ENVIRONMENT = {
     # libgphoto2 translates setting values, and ignores a write in the wrong language.
@@ -73,10 +76,12 @@ class Camera:
         self._port = full_port(port)
         self._wanted = wanted
         self._deadlines = deadlines
-        self._driver = Child("rig.devices.camera.session:Session", env=DRIVER_ENVIRONMENT)
+        self._driver: Child[Session] = Child(
+            "rig.devices.camera.session:Session", env=DRIVER_ENVIRONMENT
+        )
         self._session_pid: int | None = None
         self._renewed_at = time.monotonic()
-        self._ledger = Ledger()
+        self._stock = CardStock()
         self._clock = BodyClock()
         self._last_contact: datetime | None = None
         self._files_per_shot = 1
@@ -102,8 +107,8 @@ class Camera:
         found = checklist.problems(self._wanted, panel)
         if not panel.has_card:
             self._hang_up()  # the library would not notice what is on the next card
-        if self._ledger.left_on_card:
-            found.append(messages.left_on_card(len(self._ledger.left_on_card)))
+        if self._stock.left_on_card:
+            found.append(messages.left_on_card(len(self._stock.left_on_card)))
         if any(problem.effect is Effect.STOPS for problem in found):
             raise Fault(*found)  # the warnings too, so that one visit to the camera mends all
         self._ready = True
@@ -132,14 +137,14 @@ class Camera:
         try:
             with self._guard():
                 autofocus = self._wanted.focus == "auto"
-                self._ledger.announce(self._call("press", self._deadlines.press_s, autofocus))
+                self._stock.announce(self._session(self._deadlines.press_s).press(autofocus))
                 shot, files = self._receive(is_late)
         except NoFocus:
             self._unanswered_since = earlier
             self.prepare()  # a full card or a flat battery is refused in just the same way
             raise Fault(messages.NO_FOCUS) from None
-        self._ledger.delivered(shot)
-        self._ledger.left_on_card.clear()
+        self._stock.delivered(shot)
+        self._stock.left_on_card.clear()
         self._unanswered_since = None
         self._hangs = 0
         return files
@@ -155,10 +160,10 @@ class Camera:
             return collected
         with suppress(Fault), self._guard():
             self._arrivals(wait_s=0)
-            owed = self._ledger.owed_shots(self._files_per_shot, self._deadlines.file_s)
+            owed = self._stock.owed_shots(self._files_per_shot, self._deadlines.file_s)
             for shot in owed[:MOST_SHOTS_COLLECTED]:
                 collected.append(self._fetch(shot))
-                self._ledger.delivered(shot)
+                self._stock.delivered(shot)
         return collected
 
     def reset(self) -> None:
@@ -172,36 +177,36 @@ class Camera:
     def _connect(self) -> None:
         connect_s = self._deadlines.connect_s
         with self._guard():
-            found = self._driver.call("find", self._port, deadline_s=connect_s)
+            found = self._driver.within(connect_s).find(self._port)
         if found is None:  # the process stays, since a camera may be off for days
             self._hangs = 0
             raise Fault(messages.MISSING)
         with self._guard():
             try:
                 with TemporaryDirectory(prefix="rig-camera-") as scratch:
-                    self._driver.call("open", *found, scratch, deadline_s=connect_s)
+                    self._driver.within(connect_s).open(*found, scratch)
             except OSError:
                 raise Fault(messages.NO_SCRATCH) from None
             self._session_pid = self._driver.pid
-            panel: Panel = self._call("panel", connect_s)
+            panel = self._session(connect_s).panel()
             if problem := checklist.unsupported(panel):
                 self._hang_up()
                 raise Fault(problem)
             self._clock.hear(panel.value("datetime"), new_session=True)
-            self._call("let_go", self._deadlines.call_s)  # a killed driver may have been pressing
+            self._session(self._deadlines.call_s).let_go()  # a killed driver may have been pressing
             if panel.has_card:
-                self._ledger.take_stock(self._call("list_card", connect_s), self._last_contact)
+                self._stock.take_stock(self._session(connect_s).list_card(), self._last_contact)
         self._flash_raised = False
 
-    def _read_panel(self) -> Panel:
-        panel: Panel = self._call("panel", self._deadlines.call_s)
+    def _read_panel(self) -> Widgets:
+        panel = self._session(self._deadlines.call_s).panel()
         self._clock.hear(panel.value("datetime"), new_session=False)
         self._files_per_shot = checklist.files_per_shot(panel)
         if panel.has_card:
             self._arrivals(wait_s=0)
         return panel
 
-    def _apply(self, panel: Panel) -> Panel:
+    def _apply(self, panel: Widgets) -> Widgets:
         targets = checklist.targets(self._wanted, panel)
         if not targets:
             return panel
@@ -216,7 +221,7 @@ class Camera:
         refused = set()
         for name, setting in writes.items():
             try:
-                self._call("write", self._deadlines.call_s, name, setting)
+                self._session(self._deadlines.call_s).write(name, setting)
             except Refused:  # reading back shows whether it matters
                 refused.add(name)
         self._write_all = False
@@ -245,23 +250,23 @@ class Camera:
         return shot + rest, files + self._fetch(rest)
 
     def _arrivals(self, wait_s: float) -> list[CardFile]:
-        new = self._ledger.announce(self._call("arrivals", wait_s + self._deadlines.call_s, wait_s))
+        new = self._stock.announce(self._session(wait_s + self._deadlines.call_s).arrivals(wait_s))
         self._last_contact = self._clock.estimate()
         return new
 
     def _fetch(self, shot: list[CardFile]) -> list[CameraFile]:
         transfer_s = self._deadlines.transfer_s
         try:
-            return [CameraFile(file.name, self._call("fetch", transfer_s, file)) for file in shot]
+            return [CameraFile(file.name, self._session(transfer_s).fetch(file)) for file in shot]
         except Fault, ChildLost:
-            self._ledger.fetch_failed(shot)
+            self._stock.fetch_failed(shot)
             raise
 
-    def _call(self, method: str, deadline_s: float, *args: object) -> Any:
+    def _session(self, deadline_s: float) -> Session:
         self._driver.start()
         if self._driver.pid != self._session_pid:  # it died between calls, and its session with it
             raise ChildCrashed
-        return self._driver.call(method, *args, deadline_s=deadline_s)
+        return self._driver.within(deadline_s)
 
     @contextmanager
     def _guard(self) -> Iterator[None]:
@@ -294,7 +299,7 @@ class Camera:
         """End the session politely if the camera still listens, so that it leaves remote mode."""
         if self._session_pid is not None:
             with suppress(Fault, Refused, ChildLost):
-                self._call("exit", EXIT_S)
+                self._session(EXIT_S).exit()
         self._kill()
 
     def _kill(self) -> None:

@@ -11,7 +11,7 @@ from pathlib import Path
 import gphoto2 as gp
 
 from rig.devices.camera import messages
-from rig.devices.camera.types import CardFile, NoFocus, Panel, Refused, Widget
+from rig.devices.camera.types import CardFile, NoFocus, Refused, Widget, Widgets
 from rig.protocol.problems import Fault
 
 # The capture target is kept on the host. Unless it is the card from the first call on, the library
@@ -103,7 +103,7 @@ class Session:
         self._camera.exit()
 
     @_translated()
-    def panel(self) -> Panel:
+    def panel(self) -> Widgets:
         self._drain()  # settings are read from a cache, so only this notices a dead link
         root = self._camera.get_config()  # its children do not keep it alive
         widgets: dict[str, Widget] = {}
@@ -120,7 +120,7 @@ class Session:
                     batteries.append(str(value))
         cards = self._camera.get_storageinfo()
         locked = any(card.access != gp.GP_STORAGEINFO_AC_READWRITE for card in cards)
-        return Panel(widgets, tuple(batteries), bool(cards), locked)
+        return Widgets(widgets, tuple(batteries), bool(cards), locked)
 
     @_translated()
     def write(self, name: str, value: str | int) -> None:

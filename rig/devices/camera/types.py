@@ -60,7 +60,7 @@ class Widget:
 
 
 @dataclass(frozen=True)
-class Panel:
+class Widgets:
     """The camera's state at one moment, in libgphoto2's names and spellings."""
 
     widgets: dict[str, Widget]

@@ -9,22 +9,21 @@ from sqlmodel import Session, col, select
 from rig.base.errors import BadInput
 from rig.base.text import name_boxes, tidy
 from rig.protocol.aarhus import species_key
-from rig.protocol.plan_file import NAME_COLUMNS, check_species_name
 from rig.protocol.series import Series
 from rig.protocol.state import Stage, State, Step
-from rig.study.agenda import series_of
-from rig.study.box_dates import check_dates, days_beside, field_of, if_ahead
 from rig.study.corrections.history import Author, Entry, correcting
-from rig.study.folder import Study
-from rig.study.lookup import get_box
-from rig.study.models import Capture
-from rig.study.past_rules import read_rulebook
-from rig.study.plan import SPECIES_FIELDS, all_boxes, known_species
-from rig.study.typed_days import check_day
+from rig.study.db.lookup import get_box
+from rig.study.db.models import Capture
+from rig.study.folder import StudyFolder
+from rig.study.plans.changes import SPECIES_FIELDS, all_boxes, known_species
+from rig.study.plans.file import NAME_COLUMNS, check_species_name
+from rig.study.schedule.agenda import series_of
+from rig.study.schedule.days import check_dates, check_day, days_beside, field_of, if_ahead
+from rig.study.schedule.past_rules import read_rulebook
 
 
 def mark_boxes(
-    study: Study,
+    study: StudyFolder,
     author: Author,
     numbers: Sequence[int],
     step: Step,
@@ -99,7 +98,7 @@ def _photo_days(db: Session, box: int) -> Sequence[date]:
 
 
 def set_species(
-    study: Study, author: Author, numbers: Sequence[int], species: str, latin: str = ""
+    study: StudyFolder, author: Author, numbers: Sequence[int], species: str, latin: str = ""
 ) -> Entry | None:
     """For mis-sown boxes: the photos keep their box."""
     species = check_species_name(tidy(species))
@@ -114,7 +113,7 @@ def set_species(
     return correction.entry
 
 
-def exchange_species(study: Study, author: Author, first: int, second: int) -> Entry | None:
+def exchange_species(study: StudyFolder, author: Author, first: int, second: int) -> Entry | None:
     with correcting(study, author, "exchange") as correction:
         one, other = get_box(correction.db, first), get_box(correction.db, second)
         if one.species == other.species:

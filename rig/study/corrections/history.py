@@ -12,12 +12,19 @@ from sqlmodel import Session, SQLModel, col, select
 from rig.base.errors import BadInput
 from rig.base.text import name_photos, tidy
 from rig.protocol.state import State
-from rig.study.box_dates import check_dates
-from rig.study.folder import Study
-from rig.study.mislabels import all_mislabels
-from rig.study.models import Box, Calibration, Capture, HistoryEntry, Mislabel
-from rig.study.past_rules import remember_rules
-from rig.study.settle import Place, follow_labels, photos_of, place_of, settle, slots_around
+from rig.study.db.models import Box, Calibration, Capture, HistoryEntry, Mislabel
+from rig.study.folder import StudyFolder
+from rig.study.photos.mislabels import all_mislabels
+from rig.study.photos.settle import (
+    Place,
+    captures_of,
+    follow_labels,
+    place_of,
+    settle,
+    slots_around,
+)
+from rig.study.schedule.days import check_dates
+from rig.study.schedule.past_rules import remember_rules
 
 MAX_TEXT_LENGTH = 2000
 MAX_NAME_LENGTH = 120
@@ -107,7 +114,7 @@ class Correction:
         follow_labels(self.db, [capture for capture, _ in touched])
         places = {place for capture, former in touched for place in (former, place_of(capture))}
         for box, day in slots_around(self.db, places):
-            for capture in photos_of(self.db, box, day):
+            for capture in captures_of(self.db, box, day):
                 self._before.setdefault(capture.id, (capture, capture.state, capture.doubted))
             settle(self.db, box, day)
 
@@ -145,7 +152,7 @@ def _photos_resting_on(db: Session, row: SQLModel) -> Iterable[Capture]:
 
 
 @contextmanager
-def correcting(study: Study, author: Author, action: str) -> Iterator[Correction]:
+def correcting(study: StudyFolder, author: Author, action: str) -> Iterator[Correction]:
     with study.write() as db:
         correction = Correction(db)
         yield correction
@@ -160,7 +167,7 @@ def correcting(study: Study, author: Author, action: str) -> Iterator[Correction
 
 def record_event(
     db: Session,
-    study: Study,
+    study: StudyFolder,
     author: Author,
     action: str,
     summary: str,
@@ -182,7 +189,7 @@ def record_event(
     return Entry(row.id, row.at, row.who, row.why, action, summary, undoes, final=not changes)
 
 
-def list_history(study: Study) -> list[Entry]:
+def list_history(study: StudyFolder) -> list[Entry]:
     with study.read() as db:
         return history_in(db)
 

@@ -6,17 +6,17 @@ from sqlmodel import Session, col, select
 
 from rig.study.corrections.history import Author, correcting, history_in
 from rig.study.corrections.photos import move_photo
-from rig.study.folder import Study
-from rig.study.lookup import get_capture, get_captures
-from rig.study.models import Capture, HistoryEntry
-from rig.study.originals import Arrival
-from rig.study.sessions import session_for
+from rig.study.db.lookup import get_capture, get_captures
+from rig.study.db.models import Capture, HistoryEntry
+from rig.study.folder import StudyFolder
+from rig.study.photos.originals import Arrival
+from rig.study.schedule.sessions import session_for
 
 ACTION = "import"
 
 
 def record_import(
-    study: Study, author: Author, new: Sequence[int], returning: Mapping[int, Arrival]
+    study: StudyFolder, author: Author, new: Sequence[int], returning: Mapping[int, Arrival]
 ) -> None:
     """`returning` are photos of an undone import, each with the time that it is given now."""
     if not (new or returning):

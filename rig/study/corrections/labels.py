@@ -8,21 +8,20 @@ from sqlmodel import col, select
 from rig.base.errors import BadInput
 from rig.base.text import count, name_boxes, name_photos
 from rig.protocol.filing import FiledBy
-from rig.study.box_dates import check_dates
 from rig.study.corrections.history import Author, Correction, Entry, correcting
 from rig.study.corrections.photos import move_photo
-from rig.study.folder import Study
-from rig.study.lookup import get_box
-from rig.study.mislabels import relabelling_needed, still_worn
-from rig.study.models import Box, Capture, Mislabel, Note
-from rig.study.typed_days import Ahead, check_day, study_days
+from rig.study.db.lookup import get_box
+from rig.study.db.models import Box, Capture, Mislabel, Note
+from rig.study.folder import StudyFolder
+from rig.study.photos.mislabels import relabelling_needed, still_worn
+from rig.study.schedule.days import Ahead, check_dates, check_day, study_days
 
 # Each step's day, with what is recorded along with it.
 STEPS = (("sown_on",), ("emerged_on",), ("started_on",), ("ended_on", "ending"))
 
 
 def refile_box(
-    study: Study,
+    study: StudyFolder,
     author: Author,
     box: int,
     to_box: int,
@@ -70,7 +69,7 @@ def refile_box(
     return correction.entry
 
 
-def mark_relabelled(study: Study, author: Author, numbers: Sequence[int]) -> Entry | None:
+def mark_relabelled(study: StudyFolder, author: Author, numbers: Sequence[int]) -> Entry | None:
     """From now on these boxes wear their own labels."""
     with correcting(study, author, "relabel") as correction:
         named = {get_box(correction.db, number).number for number in numbers}

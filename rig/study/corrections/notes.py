@@ -8,10 +8,10 @@ from sqlmodel import Session, col, func, select
 from rig.base.errors import BadInput
 from rig.base.text import count
 from rig.study.corrections.history import Author, Entry, correcting, user_text
-from rig.study.folder import Study
-from rig.study.lookup import get_box, get_capture
-from rig.study.models import Capture, Note
-from rig.study.typed_days import Ahead, check_day, study_days
+from rig.study.db.lookup import get_box, get_capture
+from rig.study.db.models import Capture, Note
+from rig.study.folder import StudyFolder
+from rig.study.schedule.days import Ahead, check_day, study_days
 
 MAX_PLANT_COUNT = 10_000
 
@@ -28,7 +28,7 @@ class NoteView:
 
 
 def add_note(
-    study: Study,
+    study: StudyFolder,
     author: Author,
     text: str = "",
     *,
@@ -66,7 +66,7 @@ def add_note(
     return correction.entry
 
 
-def list_notes(study: Study, box: int | None = None) -> list[NoteView]:
+def list_notes(study: StudyFolder, box: int | None = None) -> list[NoteView]:
     with study.read() as db:
         return notes_in(db, box)
 

@@ -10,18 +10,18 @@ from rig.base.text import name_boxes
 from rig.protocol.filing import FiledBy
 from rig.protocol.state import GOOD_STATES, State
 from rig.protocol.verdict import own_state
-from rig.study.calibrations import end_outdated_calibrations
 from rig.study.corrections.history import Author, Correction, Entry, correcting
-from rig.study.dating import before_sowing, check_plausible
-from rig.study.folder import Study
-from rig.study.lookup import get_box, get_capture, get_captures
-from rig.study.models import Box, Capture, DatedBy
-from rig.study.review import follows_at_once
-from rig.study.sessions import session_for
-from rig.study.settle import photos_of
+from rig.study.db.lookup import get_box, get_capture, get_captures
+from rig.study.db.models import Box, Capture, DatedBy
+from rig.study.folder import StudyFolder
+from rig.study.photos.calibrations import end_outdated_calibrations
+from rig.study.photos.dating import before_sowing, check_plausible
+from rig.study.photos.review import follows_at_once
+from rig.study.photos.settle import captures_of
+from rig.study.schedule.sessions import session_for
 
 
-def file_photos(study: Study, author: Author, ids: Sequence[int], box: int) -> Entry | None:
+def file_photos(study: StudyFolder, author: Author, ids: Sequence[int], box: int) -> Entry | None:
     with correcting(study, author, "file") as correction:
         target, captures = get_box(correction.db, box), _captures(correction, ids)
         moving = [capture for capture in captures if capture.box != box]
@@ -40,7 +40,7 @@ def move_photo(correction: Correction, capture: Capture, **place: object) -> Non
     correction.update(capture, **place, chosen=False, outranks_id=None)
 
 
-def exclude_photos(study: Study, author: Author, ids: Sequence[int]) -> Entry | None:
+def exclude_photos(study: StudyFolder, author: Author, ids: Sequence[int]) -> Entry | None:
     author.needs_reason("excluding a photo")
     with correcting(study, author, "exclude") as correction:
         for capture in _captures(correction, ids):
@@ -49,7 +49,7 @@ def exclude_photos(study: Study, author: Author, ids: Sequence[int]) -> Entry | 
     return correction.entry
 
 
-def restore_photos(study: Study, author: Author, ids: Sequence[int]) -> Entry | None:
+def restore_photos(study: StudyFolder, author: Author, ids: Sequence[int]) -> Entry | None:
     with correcting(study, author, "restore") as correction:
         captures = _captures(correction, ids)
         for capture in captures:
@@ -61,7 +61,7 @@ def restore_photos(study: Study, author: Author, ids: Sequence[int]) -> Entry | 
     return correction.entry
 
 
-def accept_photos(study: Study, author: Author, ids: Sequence[int]) -> Entry | None:
+def accept_photos(study: StudyFolder, author: Author, ids: Sequence[int]) -> Entry | None:
     """Accept rejected photos anyway. A good retake made afterwards still replaces them."""
     author.needs_reason("accepting a rejected photo")
     with correcting(study, author, "accept") as correction:
@@ -73,7 +73,7 @@ def accept_photos(study: Study, author: Author, ids: Sequence[int]) -> Entry | N
         correction.summary = f"Accepted {correction.photos} in spite of the checks."
         correction.settle()
         if len(captures) == 1 and (only := captures[0]).state is State.SUPERSEDED:
-            rivals = photos_of(correction.db, only.box, only.session)
+            rivals = captures_of(correction.db, only.box, only.session)
             for rival in rivals:
                 rank = max(each.id for each in rivals) if rival is only else None
                 correction.update(rival, chosen=False, outranks_id=rank)
@@ -81,14 +81,14 @@ def accept_photos(study: Study, author: Author, ids: Sequence[int]) -> Entry | N
     return correction.entry
 
 
-def choose_photo(study: Study, author: Author, capture_id: int) -> Entry | None:
+def choose_photo(study: StudyFolder, author: Author, capture_id: int) -> Entry | None:
     """Make this the box's photo of its session, whatever retakes come."""
     with correcting(study, author, "choose") as correction:
         capture = get_capture(correction.db, capture_id)
         _check_usable(capture)
         if capture.state is State.REJECTED:
             raise BadInput(f"Photo {capture_id} was rejected. Accept it anyway, with a reason.")
-        rivals = photos_of(correction.db, capture.box, capture.session)
+        rivals = captures_of(correction.db, capture.box, capture.session)
         for rival in rivals:
             correction.update(rival, chosen=rival is capture)
         if any(rival.doubted for rival in rivals):
@@ -97,7 +97,7 @@ def choose_photo(study: Study, author: Author, capture_id: int) -> Entry | None:
     return correction.entry
 
 
-def confirm_retakes(study: Study, author: Author, ids: Sequence[int]) -> Entry | None:
+def confirm_retakes(study: StudyFolder, author: Author, ids: Sequence[int]) -> Entry | None:
     """A person has seen that a doubtful photo shows the same box as the one beside it in Review."""
     with correcting(study, author, "confirm") as correction:
         for capture in _captures(correction, ids):
@@ -108,7 +108,7 @@ def confirm_retakes(study: Study, author: Author, ids: Sequence[int]) -> Entry |
 
 
 def redate_photos(
-    study: Study, author: Author, ids: Sequence[int], taken_at: datetime
+    study: StudyFolder, author: Author, ids: Sequence[int], taken_at: datetime
 ) -> Entry | None:
     """For a wrong clock: the earliest photo gets `taken_at`, and the rest shift with it."""
     with correcting(study, author, "redate") as correction:
@@ -126,7 +126,7 @@ def redate_photos(
     return correction.entry
 
 
-def set_baseline(study: Study, author: Author, capture_id: int) -> Entry | None:
+def set_baseline(study: StudyFolder, author: Author, capture_id: int) -> Entry | None:
     """From this photo on, scale and brightness are compared with the rig as it now is."""
     with correcting(study, author, "baseline") as correction:
         capture = get_capture(correction.db, capture_id)

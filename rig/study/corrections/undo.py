@@ -16,13 +16,13 @@ from rig.study.corrections.history import (
     list_history,
     values_of,
 )
-from rig.study.folder import Study
-from rig.study.lookup import fetch
-from rig.study.mislabels import all_mislabels
-from rig.study.models import Capture, HistoryEntry, Mislabel
+from rig.study.db.lookup import fetch
+from rig.study.db.models import Capture, HistoryEntry, Mislabel
+from rig.study.folder import StudyFolder
+from rig.study.photos.mislabels import all_mislabels
 
 
-def undo(study: Study, author: Author, entry_id: int | None = None) -> Entry | None:
+def undo(study: StudyFolder, author: Author, entry_id: int | None = None) -> Entry | None:
     """Undo one entry, by default the newest correction still in force. An undo can be undone."""
     if entry_id is None:
         if not (standing := in_force(list_history(study))):

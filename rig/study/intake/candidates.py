@@ -11,13 +11,13 @@ from rig.base.errors import BadInput
 from rig.protocol.days import parse_moment
 from rig.protocol.facts import Exif
 from rig.protocol.problems import Fault, Problem, rejects
-from rig.study.dating import check_plausible, date_by_exif
-from rig.study.folder import Study
+from rig.study.db.models import Capture, DatedBy, Origin
+from rig.study.folder import StudyFolder
 from rig.study.intake.live import SIMULATED
-from rig.study.models import Capture, DatedBy, Origin
-from rig.study.originals import SUFFIX_OF_FORMAT, Arrival, arrival_of
-from rig.vision.header import Header, read_header
-from rig.vision.sources import PHOTO_SUFFIXES, read_source
+from rig.study.photos.dating import check_plausible, date_by_exif
+from rig.study.photos.originals import SUFFIX_OF_FORMAT, Arrival, arrival_of
+from rig.vision.files.header import Header, read_header
+from rig.vision.files.sources import PHOTO_SUFFIXES, read_source
 
 JPEG_HEADER_BYTES = 256_000
 LONGEST_SHIFT = timedelta(days=36_500)  # never plausible, and never past the calendar's end
@@ -38,7 +38,7 @@ class GivenTime:
     for_all: bool  # not only for files with no date to trust
 
 
-def given_time(study: Study, typed: str | None, *, for_all: bool = False) -> GivenTime | None:
+def given_time(study: StudyFolder, typed: str | None, *, for_all: bool = False) -> GivenTime | None:
     if typed is None:
         if for_all:
             raise BadInput(
@@ -49,7 +49,7 @@ def given_time(study: Study, typed: str | None, *, for_all: bool = False) -> Giv
     return GivenTime(check_plausible(moment, study.clock.now()), for_all)
 
 
-def examine(study: Study, file: Path, given: GivenTime | None, practice: bool) -> Candidate:
+def examine(study: StudyFolder, file: Path, given: GivenTime | None, practice: bool) -> Candidate:
     """Raises a Fault that says why the file is skipped."""
     former = arrival_of(file)
     try:
@@ -80,7 +80,7 @@ def undated(cause: str) -> Problem:
     return rejects("undated", f"{cause} Import it again, and say when it was taken.")
 
 
-def keep_spacing(study: Study, candidates: Sequence[Candidate]) -> Iterator[Candidate]:
+def keep_spacing(study: StudyFolder, candidates: Sequence[Candidate]) -> Iterator[Candidate]:
     """A wrong clock still runs. The given time is the first new photo's, and the rest follow it.
 
     Photos that an earlier try gave the same time count as new, so that it can simply be repeated.

@@ -7,9 +7,9 @@ from pathlib import Path
 from rig.protocol.facts import PhotoFacts
 from rig.protocol.problems import Fault
 from rig.protocol.settings import Settings
-from rig.vision.decoders import zbar_available
-from rig.vision.inspection import inspect_photo
-from rig.vision.sources import read_source
+from rig.vision.barcodes.decoders import zbar_available
+from rig.vision.checks.inspection import inspect_photo
+from rig.vision.files.sources import read_source
 
 
 class Decoder:

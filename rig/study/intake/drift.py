@@ -9,7 +9,7 @@ from sqlmodel import Session, col, func, select
 from rig.protocol.problems import Problem, warns
 from rig.protocol.settings import DriftSettings
 from rig.protocol.state import State
-from rig.study.models import Capture, HistoryEntry
+from rig.study.db.models import Capture, HistoryEntry
 
 REFERENCE_PHOTOS = 30
 GAMMA = 2.2

@@ -18,20 +18,20 @@ from rig.protocol.days import session_day
 from rig.protocol.facts import PhotoFacts
 from rig.protocol.problems import Fault, Problem, rejects, unfiles
 from rig.protocol.verdict import SCALE_TARGET, Sight, judge
-from rig.study.captures import CaptureView
 from rig.study.corrections.history import Author
 from rig.study.corrections.imports import record_import, withdrawn_photos
-from rig.study.dating import before_sowing, check_plausible
-from rig.study.folder import EXPORT_FOLDER, Study
+from rig.study.db.models import Capture, Origin
+from rig.study.folder import EXPORT_FOLDER, StudyFolder
 from rig.study.identity_file import IDENTITY_FILE, read_identity
 from rig.study.intake.candidates import Candidate, GivenTime, examine, keep_spacing, undated
 from rig.study.intake.inspector import DECODER_CRASHED, Inspector
 from rig.study.intake.record import record, roster_at
 from rig.study.intake.recovery import recover
 from rig.study.locks import exclusively
-from rig.study.models import Capture, Origin
-from rig.study.originals import Arrival, Original, is_raw, keep, name_fits, store_original
-from rig.vision.sources import find_files, read_source, reading_source
+from rig.study.photos.captures import CaptureView
+from rig.study.photos.dating import before_sowing, check_plausible
+from rig.study.photos.originals import Arrival, Original, is_raw, keep, name_fits, store_original
+from rig.vision.files.sources import find_files, read_source, reading_source
 
 NOBODY = Author("")
 HOUSEKEEPING = frozenset({".ctg", ".thm", "thumbs.db", "desktop.ini", IDENTITY_FILE})
@@ -54,7 +54,7 @@ class Import:
 
     def __init__(
         self,
-        study: Study,
+        study: StudyFolder,
         paths: Sequence[Path],
         given: GivenTime | None = None,
         *,

@@ -1,12 +1,15 @@
 """Decoding in child processes, so that a photo that crashes or hangs a decoder harms nothing."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rig.base.child import Child, ChildLost
-from rig.protocol.facts import PhotoFacts
 from rig.protocol.problems import Fault, rejects, unfiles
 from rig.protocol.settings import Settings
 from rig.protocol.verdict import Sight
+
+if TYPE_CHECKING:
+    from rig.study.intake.decoder import Decoder
 
 DEADLINE_S = 60.0
 DECODER_CRASHED = (
@@ -17,7 +20,9 @@ DECODER_CRASHED = (
 
 class Inspector:
     def __init__(self, *, background: bool = False) -> None:
-        self._child = Child("rig.study.intake.decoder:Decoder", background=background)
+        self._child: Child[Decoder] = Child(
+            "rig.study.intake.decoder:Decoder", background=background
+        )
 
     def warm_up(self) -> None:
         """Start the child now, so that the first photo does not wait for its imports."""
@@ -25,16 +30,15 @@ class Inspector:
 
     def look(self, path: Path, settings: Settings) -> Sight:
         try:
-            facts: PhotoFacts = self._child.call("inspect", path, settings, deadline_s=DEADLINE_S)
+            return self._child.within(DEADLINE_S).inspect(path, settings)
         except Fault as fault:
             return fault.problems
         except ChildLost:
             self.warm_up()
             return DECODER_CRASHED
-        return facts
 
     def zbar_available(self) -> bool:
-        return bool(self._child.call("zbar_available", deadline_s=DEADLINE_S))
+        return self._child.within(DEADLINE_S).zbar_available()
 
     def close(self) -> None:
         self._child.close()

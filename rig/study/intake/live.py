@@ -10,14 +10,14 @@ from rig.base.errors import BadInput
 from rig.protocol.facts import Exif
 from rig.protocol.problems import Fault, Problem, rejects
 from rig.protocol.settings import Settings
-from rig.study.captures import CaptureView
-from rig.study.dating import date_by_exif
-from rig.study.folder import Study
+from rig.study.db.models import DatedBy, Origin
+from rig.study.folder import StudyFolder
 from rig.study.intake.inspector import Inspector
 from rig.study.intake.record import record
-from rig.study.models import DatedBy, Origin
-from rig.study.originals import Arrival, is_raw, keep, store_original
-from rig.vision.header import read_header
+from rig.study.photos.captures import CaptureView
+from rig.study.photos.dating import date_by_exif
+from rig.study.photos.originals import Arrival, is_raw, keep, store_original
+from rig.vision.files.header import read_header
 
 SIMULATED = rejects(
     "simulated",
@@ -36,7 +36,9 @@ class LiveShot:
     warnings: Sequence[Problem] = ()
 
 
-def take_in(study: Study, inspector: Inspector, shot: LiveShot, practice: bool) -> CaptureView:
+def take_in(
+    study: StudyFolder, inspector: Inspector, shot: LiveShot, practice: bool
+) -> CaptureView:
     """Safe to repeat after a failure: each step finds what an earlier try left."""
     (name, data), *raws = shot.files
     exif = Exif()

@@ -14,13 +14,13 @@ from rig.protocol.problems import Effect, Problem, rejects, unfiles
 from rig.protocol.settings import OpticsSettings, Settings
 from rig.protocol.state import State
 from rig.protocol.verdict import Sight, judge, own_state
-from rig.study.captures import CaptureView, views
-from rig.study.folder import Study
+from rig.study.db.models import Box, Capture, Identity, Origin, Protocol, RawFile
+from rig.study.folder import StudyFolder
 from rig.study.intake.drift import drift_problems
-from rig.study.models import Box, Capture, Identity, Origin, Protocol, RawFile
-from rig.study.originals import Original, raws_beside, relative
-from rig.study.sessions import join_session
-from rig.study.settle import follow_labels, place_of, settle, slots_around
+from rig.study.photos.captures import CaptureView, views
+from rig.study.photos.originals import Original, raws_beside, relative
+from rig.study.photos.settle import follow_labels, place_of, settle, slots_around
+from rig.study.schedule.sessions import join_session
 
 UNKNOWN_DELAY = rejects(
     "unknown_delay",
@@ -54,7 +54,7 @@ def roster_at(db: Session, moment: datetime) -> Roster:
 
 
 def record(
-    study: Study,
+    study: StudyFolder,
     settings: Settings,
     original: Original,
     sight: Sight,
@@ -86,7 +86,7 @@ def record(
         return views(db, Capture.id == capture.id)[0]
 
 
-def record_raws(db: Session, study: Study, capture: Capture) -> None:
+def record_raws(db: Session, study: StudyFolder, capture: Capture) -> None:
     for raw in raws_beside(study.root / capture.path):
         if db.get(RawFile, path := relative(study, raw)) is None:
             size = raw.stat().st_size
@@ -95,7 +95,9 @@ def record_raws(db: Session, study: Study, capture: Capture) -> None:
             )
 
 
-def _new_capture(db: Session, study: Study, settings: Settings, original: Original) -> Capture:
+def _new_capture(
+    db: Session, study: StudyFolder, settings: Settings, original: Original
+) -> Capture:
     session = join_session(db, study, original.arrival.taken_at)
     return Capture(
         path=relative(study, original.path),

@@ -7,17 +7,26 @@ from pathlib import Path
 from sqlmodel import col, select
 
 from rig.base.durable import PART_SUFFIX, publish, sha256_of, sync, whole_of
-from rig.study.captures import CaptureView
-from rig.study.folder import Study
+from rig.study.db.models import Capture, Origin, RawFile
+from rig.study.folder import StudyFolder
 from rig.study.intake.inspector import Inspector
 from rig.study.intake.record import record, record_raws
 from rig.study.locks import AlreadyRunning, Work, exclusively
-from rig.study.models import Capture, Origin, RawFile
-from rig.study.originals import arrival_of, is_raw, name_fits, read_original, relative, writer_of
+from rig.study.photos.captures import CaptureView
+from rig.study.photos.originals import (
+    arrival_of,
+    is_raw,
+    name_fits,
+    read_original,
+    relative,
+    writer_of,
+)
 from rig.study.storage_faults import writing_to_disk
 
 
-def recover(study: Study, inspector: Inspector, origins: Collection[Origin]) -> list[CaptureView]:
+def recover(
+    study: StudyFolder, inspector: Inspector, origins: Collection[Origin]
+) -> list[CaptureView]:
     """The caller holds the lock of whoever writes photos of these origins."""
 
     def ours(path: Path) -> bool:
@@ -52,7 +61,7 @@ def recover(study: Study, inspector: Inspector, origins: Collection[Origin]) -> 
     return recovered
 
 
-def recover_if_idle(study: Study, inspector: Inspector, *writers: Work) -> list[CaptureView]:
+def recover_if_idle(study: StudyFolder, inspector: Inspector, *writers: Work) -> list[CaptureView]:
     """For each of these writers that is not at work. One that is recovers its own."""
     recovered = []
     for writer in writers:

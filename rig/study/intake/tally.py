@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from rig.base.progress import Progress
 from rig.base.text import count
 from rig.protocol.state import State
-from rig.study.captures import CaptureView, list_captures
 from rig.study.intake.importing import Import, Imported
-from rig.study.review import review_queue
+from rig.study.photos.captures import CaptureView, list_captures
+from rig.study.photos.review import review_queue
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,8 @@ from rig.base.locks import locked
 from rig.base.progress import Progress, no_progress
 from rig.base.text import count
 from rig.protocol.problems import Fault, stops
-from rig.protocol.settings_file import SETTINGS_FILE
-from rig.study.database import DATABASE_FILE, database_files, explained, open_database
-from rig.study.folder import PHOTO_FOLDER, Study
+from rig.study.db.connection import DATABASE_FILE, database_files, explained, open_database
+from rig.study.folder import PHOTO_FOLDER, StudyFolder
 from rig.study.identity_file import IDENTITY_FILE, identity_file, read_identity
 from rig.study.safety.backup_destination import belongs_to, check_destination, check_history
 from rig.study.safety.backup_marker import is_backup, read_marker, write_marker
@@ -36,6 +35,7 @@ from rig.study.safety.home import claim, is_twin
 from rig.study.safety.inventory import Item, inventory, set_aside
 from rig.study.safety.soundness import sound_image
 from rig.study.settings_changes import change_settings
+from rig.study.settings_file import SETTINGS_FILE
 
 READ_ALL_BACK_EVERY = timedelta(days=7)
 
@@ -76,7 +76,7 @@ def check_before_init(root: Path, destination: Path) -> None:
         check_destination(root, former.uid if former else None, destination)
 
 
-def set_destination(study: Study, destination: Path | None, *, new: bool = False) -> None:
+def set_destination(study: StudyFolder, destination: Path | None, *, new: bool = False) -> None:
     """From now on backups go there by themselves; None turns them off. Copies nothing."""
     if is_backup(study.root):
         raise BadInput(IS_BACKUP.message)
@@ -90,7 +90,7 @@ def set_destination(study: Study, destination: Path | None, *, new: bool = False
 
 
 def back_up(
-    study: Study,
+    study: StudyFolder,
     destination: Path | None = None,
     *,
     new: bool = False,
@@ -107,7 +107,7 @@ def back_up(
     return _run(study, destination, progress, read_all=True, new=new)
 
 
-def backup_is_due(study: Study, *, closing: bool = False) -> bool:
+def backup_is_due(study: StudyFolder, *, closing: bool = False) -> bool:
     if (destination := automatic_destination(study)) is None:
         return False
     record = record_of(study, destination)
@@ -119,7 +119,7 @@ def backup_is_due(study: Study, *, closing: bool = False) -> bool:
 
 
 def back_up_if_due(
-    study: Study, progress: Progress = no_progress, *, closing: bool = False
+    study: StudyFolder, progress: Progress = no_progress, *, closing: bool = False
 ) -> Backup | None:
     """The automatic backup. `closing`: the station is stopping, so an open session counts too."""
     destination = automatic_destination(study)
@@ -132,7 +132,7 @@ def back_up_if_due(
 
 
 def _run(
-    study: Study, destination: Path, progress: Progress, *, read_all: bool, new: bool
+    study: StudyFolder, destination: Path, progress: Progress, *, read_all: bool, new: bool
 ) -> Backup:
     try:
         with _reaching(destination):
@@ -151,7 +151,7 @@ def _run(
         raise
 
 
-def _check(study: Study, destination: Path, new: bool) -> None:
+def _check(study: StudyFolder, destination: Path, new: bool) -> None:
     home = home_of(study.root)
     if destination in home.not_ours and home.original and is_twin(study.root, home.original):
         raise belongs_to(home.original, destination)  # even before its first backup
@@ -160,7 +160,7 @@ def _check(study: Study, destination: Path, new: bool) -> None:
 
 
 def _copy_study(
-    study: Study,
+    study: StudyFolder,
     image: DatabaseImage,
     destination: Path,
     record: Record,

@@ -9,7 +9,7 @@ from rig.base.durable import part_of
 from rig.base.errors import BadInput
 from rig.base.text import count
 from rig.protocol.problems import Fault, stops
-from rig.study.database import DATABASE_FILE
+from rig.study.db.connection import DATABASE_FILE
 from rig.study.folder import PHOTO_FOLDER
 from rig.study.identity_file import read_identity
 from rig.study.locks import is_running

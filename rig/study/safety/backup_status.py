@@ -16,13 +16,13 @@ from rig.base.locks import locked
 from rig.base.text import count
 from rig.protocol.problems import Problem, warns
 from rig.protocol.settings import Settings
-from rig.protocol.settings_file import SETTINGS_FILE, load_settings
-from rig.study.folder import Study
-from rig.study.migrations import SNAPSHOT_FOLDER
+from rig.study.db.migrations import SNAPSHOT_FOLDER
+from rig.study.folder import StudyFolder
 from rig.study.safety.backup_marker import is_backup
 from rig.study.safety.change_marks import ChangeMark, current_mark
 from rig.study.safety.home import Home, find_home, other_owner
 from rig.study.safety.last_verification import standing_flaws
+from rig.study.settings_file import SETTINGS_FILE, load_settings
 
 LOG_FILE = Path(SNAPSHOT_FOLDER, "backups.json")
 IS_BACKUP = warns(
@@ -65,7 +65,7 @@ class BackupStatus:
     study_flaws: list[str] = field(default_factory=list)  # and with the study
 
 
-def automatic_destination(study: Study) -> Path | None:
+def automatic_destination(study: StudyFolder) -> Path | None:
     """Where backups go by themselves. Never from a backup, nor from a copy to its original's."""
     home, destination = home_of(study.root), _named(study.root, study.settings)
     return None if is_backup(study.root) or destination in home.not_ours else destination
@@ -103,7 +103,7 @@ def settings_sha256(settings: bytes) -> str:
     return hashlib.sha256(settings).hexdigest()
 
 
-def settings_changed(study: Study, record: Record) -> bool:
+def settings_changed(study: StudyFolder, record: Record) -> bool:
     return settings_sha256(study.settings_file.read_bytes()) != record.settings_sha256
 
 
@@ -114,12 +114,12 @@ def read_log(root: Path) -> dict[str, Record]:
         return {}
 
 
-def record_of(study: Study, destination: Path) -> Record:
+def record_of(study: StudyFolder, destination: Path) -> Record:
     return read_log(study.root).get(str(destination), Record())
 
 
 @contextmanager
-def updating_record(study: Study, destination: Path) -> Iterator[Record]:
+def updating_record(study: StudyFolder, destination: Path) -> Iterator[Record]:
     """A study whose own disk is failing needs its backup most, so the log may stay unwritten."""
     record, file = record_of(study, destination), study.root / LOG_FILE
     yield record
@@ -137,7 +137,7 @@ def last_used_destination(root: Path) -> Path | None:
     return next((Path(p) for _, p in sorted(made, reverse=True) if Path(p) not in not_ours), None)
 
 
-def backup_status(study: Study) -> BackupStatus:
+def backup_status(study: StudyFolder) -> BackupStatus:
     status, flaws = _status(study), standing_flaws(study.root)
     warnings = [*status.warnings, *([flaws_found(flaws)] if flaws else [])]
     if (home := home_of(study.root)).original and home.not_ours and not status.automatic:
@@ -145,7 +145,7 @@ def backup_status(study: Study) -> BackupStatus:
     return replace(status, warnings=warnings, study_flaws=flaws)
 
 
-def _status(study: Study) -> BackupStatus:
+def _status(study: StudyFolder) -> BackupStatus:
     if is_backup(study.root):
         summary = "this folder is a backup"
         return BackupStatus(None, False, None, None, False, False, None, summary, [IS_BACKUP])

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from rig.study.folder import Study
-from rig.study.sessions import todays_session
+from rig.study.folder import StudyFolder
+from rig.study.schedule.sessions import todays_session
 
 _QUERY = (
     "SELECT user_version, (SELECT max(id) FROM history), "
@@ -25,12 +25,12 @@ def mark_of(rows: Callable[[str], Any]) -> ChangeMark:
     return ChangeMark(*rows(_QUERY)[0])
 
 
-def current_mark(study: Study) -> ChangeMark:
+def current_mark(study: StudyFolder) -> ChangeMark:
     with study.read() as db:
         return mark_of(lambda query: db.connection().exec_driver_sql(query).all())
 
 
-def copy_is_due(study: Study, copied: ChangeMark | None, *, closing: bool = False) -> bool:
+def copy_is_due(study: StudyFolder, copied: ChangeMark | None, *, closing: bool = False) -> bool:
     """Corrections and imports are copied at once; live photos when their session closes."""
     now = current_mark(study)
     if now == copied:

@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import StaticPool, create_engine
 from sqlmodel import Session
 
-from rig.study.database import errors_mean_damage, explained, open_to_read
+from rig.study.db.connection import errors_mean_damage, explained, open_to_read
 
 JOURNAL_VERSIONS = slice(18, 20)  # in SQLite's file header: 2 with a write-ahead log, 1 without
 

@@ -13,7 +13,7 @@ from sqlmodel import Session
 
 from rig.base.durable import write_checked
 from rig.study.corrections.history import Author, record_event
-from rig.study.folder import Study
+from rig.study.folder import StudyFolder
 from rig.study.safety.database_image import DatabaseImage
 
 RELEASE_FOLDER = "releases"
@@ -52,7 +52,7 @@ def recorded_versions(root: Path) -> set[str]:
     return {file.name.removesuffix(_SUFFIX) for file in files}
 
 
-def forgotten_versions(study: Study) -> list[str]:
+def forgotten_versions(study: StudyFolder) -> list[str]:
     recorded = recorded_versions(study.root)  # first, since a record follows its commit
     with study.read() as db:
         return sorted(recorded - {name for (name,) in _run(db, _NAMES)})
@@ -62,7 +62,7 @@ def released_photos(root: Path) -> dict[int, str]:
     return {number: path for record in _records(root) for number, path in record.photos.items()}
 
 
-def reinstate_versions(study: Study) -> list[str]:
+def reinstate_versions(study: StudyFolder) -> list[str]:
     """Make the database agree with the records. Returns the versions that it lacked."""
     reinstated = []
     with study.write() as db:

@@ -10,10 +10,10 @@ from pydantic import TypeAdapter
 from rig.base.durable import write_durably
 from rig.base.errors import BadInput
 from rig.base.locks import locked
-from rig.protocol.settings_file import SETTINGS_FILE
 from rig.study.folder import PHOTO_FOLDER
 from rig.study.identity_file import read_identity
 from rig.study.safety.backup_marker import is_backup, read_marker
+from rig.study.settings_file import SETTINGS_FILE
 
 HOME_FILE = "home.json"
 

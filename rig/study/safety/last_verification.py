@@ -7,8 +7,8 @@ from pydantic import TypeAdapter
 
 from rig.base.durable import write_durably
 from rig.base.locks import locked
+from rig.study.db.migrations import SNAPSHOT_FOLDER
 from rig.study.folder import PHOTO_FOLDER
-from rig.study.migrations import SNAPSHOT_FOLDER
 from rig.study.safety.backup_marker import is_backup
 
 FLAWS_FILE = Path(SNAPSHOT_FOLDER, "flaws.json")

@@ -8,10 +8,11 @@ from pathlib import Path
 from rig.base.durable import make_folder, write_checked
 from rig.base.errors import BadInput, RigError
 from rig.base.progress import Progress, no_progress
-from rig.study.folder import PHOTO_FOLDER, Study
+from rig.study.folder import PHOTO_FOLDER, StudyFolder
 from rig.study.identity_file import IDENTITY_FILE
 from rig.study.intake.inspector import Inspector
 from rig.study.intake.recovery import recover_if_idle
+from rig.study.photos.settle import settle
 from rig.study.safety.backup import back_up
 from rig.study.safety.backup_status import (
     automatic_destination,
@@ -23,13 +24,12 @@ from rig.study.safety.backup_status import (
 from rig.study.safety.frozen_versions import reinstate_versions
 from rig.study.safety.inventory import Item, inventory, set_aside
 from rig.study.safety.soundness import sound_image
-from rig.study.safety.verify import BROKEN_RULE, RESTORE, Flaw, Kind, Verification, verify
-from rig.study.settle import settle
+from rig.study.safety.verify import BROKEN_RULE, RESTORE, Flaw, FlawKind, Verification, verify
 from rig.study.storage_faults import writing_to_disk
 
 
 def repair(
-    study: Study, backup: Path | None = None, progress: Progress = no_progress
+    study: StudyFolder, backup: Path | None = None, progress: Progress = no_progress
 ) -> Verification:
     """Verify and mend. Files come from `backup`, by default the study's own."""
     if backup and not (backup / PHOTO_FOLDER).is_dir():
@@ -39,12 +39,12 @@ def repair(
     backup = backup or next(iter(known_backups(study.root)), None)
     found = verify(study, progress)
     kinds = {flaw.kind for flaw in found.flaws}
-    if Kind.DATABASE in kinds:  # so its hashes cannot be trusted either
+    if FlawKind.DATABASE in kinds:  # so its hashes cannot be trusted either
         return found
-    if kinds - {Kind.STRAY}:
+    if kinds - {FlawKind.STRAY}:
         _mend(study, backup, found.flaws)
         for flaw in found.flaws:
-            if flaw.kind is Kind.BACKUP:
+            if flaw.kind is FlawKind.BACKUP:
                 with suppress(RigError):  # then the flaw is found again
                     back_up(study, Path(flaw.path), progress=progress)
         left = verify(study, progress)
@@ -54,7 +54,7 @@ def repair(
     return found
 
 
-def restore_item(study: Study, item: Item, backup: Path) -> None:
+def restore_item(study: StudyFolder, item: Item, backup: Path) -> None:
     """Does nothing unless the backup's file has the right hash."""
     if (data := item.bytes_in(backup)) is not None:
         with writing_to_disk():
@@ -62,7 +62,7 @@ def restore_item(study: Study, item: Item, backup: Path) -> None:
             write_checked(study.root / item.path, data)
 
 
-def _mend(study: Study, backup: Path | None, flaws: list[Flaw]) -> None:
+def _mend(study: StudyFolder, backup: Path | None, flaws: list[Flaw]) -> None:
     paths = {flaw.path for flaw in flaws}
     reinstate_versions(study)
     with sound_image(study.database) as image:
@@ -77,7 +77,7 @@ def _mend(study: Study, backup: Path | None, flaws: list[Flaw]) -> None:
     with study.write() as db:
         for box, day, _ in unsettled:
             settle(db, box, date.fromisoformat(day))
-    if any(flaw.kind is Kind.UNRECORDED for flaw in flaws):
+    if any(flaw.kind is FlawKind.UNRECORDED for flaw in flaws):
         with closing(Inspector()) as inspector:
             recover_if_idle(study, inspector, "station", "import")
 
@@ -88,7 +88,7 @@ def _beyond(backup: Path | None, flaw: Flaw) -> Flaw:
     return replace(flaw, message=flaw.message.replace(RESTORE, remedy))
 
 
-def _back_up_again(study: Study) -> None:
+def _back_up_again(study: StudyFolder) -> None:
     """A backup that met a damaged original may still lack it."""
     for destination, record in read_log(study.root).items():
         if record.damaged:

@@ -11,16 +11,16 @@ from rig.base.errors import BadInput, RigError
 from rig.base.text import count, spans
 from rig.protocol.problems import Fault
 from rig.study.creation import PLAN_NOT_KEPT, write_database
-from rig.study.database import DATABASE_FILE, database_files
-from rig.study.folder import PHOTO_FOLDER, Study
+from rig.study.db.connection import DATABASE_FILE, database_files
+from rig.study.db.migrations import SNAPSHOT_FOLDER
+from rig.study.db.models import Origin
+from rig.study.folder import PHOTO_FOLDER, StudyFolder
 from rig.study.identity_file import read_identity, read_kept_plan
 from rig.study.intake.inspector import Inspector
 from rig.study.intake.record import record
 from rig.study.intake.recovery import recover
 from rig.study.locks import AlreadyRunning, exclusively
-from rig.study.migrations import SNAPSHOT_FOLDER
-from rig.study.models import Origin
-from rig.study.originals import read_original
+from rig.study.photos.originals import read_original
 from rig.study.safety.backup_status import home_of, own_backups
 from rig.study.safety.frozen_versions import record_versions, reinstate_versions, released_photos
 from rig.study.safety.home import other_owner
@@ -108,7 +108,7 @@ def restore_database(
         done = Restored(source, aside if aside.exists() else None)
         if source is None:
             done.unread = backups
-        with Study(root, clock) as study:
+        with StudyFolder(root, clock) as study:
             done.versions = reinstate_versions(study)
             done.taken_in = _take_in(study, [file.parent for file in sound])
             study.keep_plan()
@@ -141,7 +141,7 @@ def _rebuild(root: Path, clock: Clock) -> Path:
     return aside
 
 
-def _take_in(study: Study, folders: list[Path]) -> int:
+def _take_in(study: StudyFolder, folders: list[Path]) -> int:
     with sound_image(study.database) as image:
         items = inventory(image)
     for item in items:
@@ -153,7 +153,7 @@ def _take_in(study: Study, folders: list[Path]) -> int:
         return released + len(recover(study, inspector, set(Origin)))
 
 
-def _take_in_released(study: Study, inspector: Inspector, known: set[str]) -> int:
+def _take_in_released(study: StudyFolder, inspector: Inspector, known: set[str]) -> int:
     """Each under the number that a frozen version gave it. No other photo gets such a number."""
     taken_in, settings = 0, study.settings
     for number, path in sorted(released_photos(study.root).items()):
@@ -167,7 +167,7 @@ def _take_in_released(study: Study, inspector: Inspector, known: set[str]) -> in
     return taken_in
 
 
-def _use_up_numbers(study: Study, last: int) -> None:
+def _use_up_numbers(study: StudyFolder, last: int) -> None:
     with study.write() as db:
         run = db.connection().exec_driver_sql
         mine = "FROM sqlite_sequence WHERE name = 'capture'"

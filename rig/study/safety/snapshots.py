@@ -7,9 +7,9 @@ from pathlib import Path
 from rig.base.durable import make_folder, part_of, write_durably
 from rig.base.locks import locked
 from rig.protocol.problems import Problem, warns
-from rig.study.database import explained, open_to_read
-from rig.study.folder import Study
-from rig.study.migrations import SNAPSHOT_FOLDER
+from rig.study.db.connection import explained, open_to_read
+from rig.study.db.migrations import SNAPSHOT_FOLDER
+from rig.study.folder import StudyFolder
 from rig.study.safety.backup_marker import is_backup
 from rig.study.safety.change_marks import ChangeMark, copy_is_due, mark_of
 from rig.study.safety.database_image import DatabaseImage
@@ -27,7 +27,7 @@ def list_snapshots(root: Path) -> list[Path]:
     return sorted((root / SNAPSHOT_FOLDER).glob(_PATTERN))
 
 
-def snapshot_if_due(study: Study, *, closing: bool = False) -> None:
+def snapshot_if_due(study: StudyFolder, *, closing: bool = False) -> None:
     """A damaged database raises a Fault, and so never pushes a good snapshot out."""
     if is_backup(study.root) or not copy_is_due(study, _newest_mark(study.root), closing=closing):
         return
@@ -38,7 +38,7 @@ def snapshot_if_due(study: Study, *, closing: bool = False) -> None:
             study.keep_plan()
 
 
-def rescue(study: Study, connection: sqlite3.Connection) -> None:
+def rescue(study: StudyFolder, connection: sqlite3.Connection) -> None:
     """A deleted database lives on in a connection that has it open, to its last commit."""
     if not study.settings_file.exists():
         return  # the whole folder has gone
@@ -56,7 +56,7 @@ def _adding_to(root: Path) -> AbstractContextManager[None]:
     return locked(root / SNAPSHOT_FOLDER)
 
 
-def _add(study: Study, image: DatabaseImage) -> None:
+def _add(study: StudyFolder, image: DatabaseImage) -> None:
     folder = study.root / SNAPSHOT_FOLDER
     for leftover in folder.glob(part_of(Path(_PATTERN)).name):
         leftover.unlink()

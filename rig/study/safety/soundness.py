@@ -7,10 +7,10 @@ from pathlib import Path
 
 from sqlmodel import SQLModel
 
-import rig.study.models  # noqa: F401 (fills the metadata)
+import rig.study.db.models  # noqa: F401 (fills the metadata)
 from rig.protocol.problems import Fault
-from rig.study.database import errors_mean_damage
-from rig.study.migrations import check_format, revisions
+from rig.study.db.connection import errors_mean_damage
+from rig.study.db.migrations import check_format, revisions
 from rig.study.safety.database_image import DatabaseImage, image_of
 from rig.study.storage_faults import DATABASE_DAMAGED
 

@@ -14,13 +14,12 @@ from rig.base.errors import BadInput
 from rig.base.progress import Progress, no_progress
 from rig.base.text import count, showable
 from rig.protocol.problems import Fault
-from rig.protocol.settings_file import SETTINGS_FILE
-from rig.study.database import DATABASE_FILE
-from rig.study.folder import PHOTO_FOLDER, Study
+from rig.study.db.connection import DATABASE_FILE
+from rig.study.db.models import Origin
+from rig.study.folder import PHOTO_FOLDER, StudyFolder
 from rig.study.identity_file import IDENTITY_FILE, read_identity
 from rig.study.locks import Work, is_running
-from rig.study.models import Origin
-from rig.study.originals import arrival_of, is_raw, name_fits, relative, writer_of
+from rig.study.photos.originals import arrival_of, is_raw, name_fits, relative, writer_of
 from rig.study.safety.backup_marker import is_backup
 from rig.study.safety.backup_status import (
     automatic_destination,
@@ -34,6 +33,7 @@ from rig.study.safety.home import other_owner
 from rig.study.safety.inventory import Item, inventory
 from rig.study.safety.last_verification import remember_flaws
 from rig.study.safety.soundness import sound_image
+from rig.study.settings_file import SETTINGS_FILE
 from rig.study.storage_faults import DATABASE_DAMAGED
 
 DESKTOP_LITTER = frozenset({".ds_store", ".directory", "thumbs.db", "desktop.ini"})
@@ -45,7 +45,7 @@ BROKEN_RULE = (
 )
 
 
-class Kind(StrEnum):
+class FlawKind(StrEnum):
     DATABASE = "database"
     RULE = "rule"
     MISSING = "missing"
@@ -58,7 +58,7 @@ class Kind(StrEnum):
 
 @dataclass(frozen=True)
 class Flaw:
-    kind: Kind
+    kind: FlawKind
     path: str  # relative to the study
     message: str  # with the remedy
     capture: int | None = None
@@ -83,23 +83,25 @@ class Verification:
         )
 
 
-def verify(study: Study, progress: Progress = no_progress) -> Verification:
+def verify(study: StudyFolder, progress: Progress = no_progress) -> Verification:
     """Safe beside a running station, import or backup."""
     found = _verify_study(study, progress)
     remember_flaws(study.root, [showable(line) for line in found.lines()])
-    if any(flaw.kind is Kind.DATABASE for flaw in found.flaws):
+    if any(flaw.kind is FlawKind.DATABASE for flaw in found.flaws):
         return found
     return replace(found, flaws=[*found.flaws, *_backup_flaws(study, progress)])
 
 
-def _verify_study(study: Study, progress: Progress) -> Verification:
+def _verify_study(study: StudyFolder, progress: Progress) -> Verification:
     try:
         with sound_image(study.database) as image:
             items, flaws = inventory(image), list(_database_flaws(image))
     except Fault as fault:
         if DATABASE_DAMAGED not in fault.problems:
             raise
-        return Verification(0, 0, [Flaw(Kind.DATABASE, DATABASE_FILE, DATABASE_DAMAGED.message)])
+        return Verification(
+            0, 0, [Flaw(FlawKind.DATABASE, DATABASE_FILE, DATABASE_DAMAGED.message)]
+        )
     for done, flaw in enumerate(in_threads(partial(_file_flaw, study.root), items), start=1):
         flaws += filter(None, [flaw])
         progress(done, len(items))
@@ -107,7 +109,7 @@ def _verify_study(study: Study, progress: Progress) -> Verification:
     return Verification(len(items), sum(item.size_bytes for item in items), flaws)
 
 
-def _backup_flaws(study: Study, progress: Progress) -> Iterator[Flaw]:
+def _backup_flaws(study: StudyFolder, progress: Progress) -> Iterator[Flaw]:
     automatic = automatic_destination(study)
     backup = automatic or last_used_destination(study.root)
     if backup is None or record_of(study, backup).made_at is None:
@@ -118,10 +120,10 @@ def _backup_flaws(study: Study, progress: Progress) -> Iterator[Flaw]:
     with updating_record(study, backup) as record:
         record.flaw = flaw
     if flaw:
-        yield Flaw(Kind.BACKUP, str(backup), flaw)
+        yield Flaw(FlawKind.BACKUP, str(backup), flaw)
 
 
-def _what_backup_lacks(study: Study, backup: Path, progress: Progress) -> str:
+def _what_backup_lacks(study: StudyFolder, backup: Path, progress: Progress) -> str:
     """Against its own database: to be behind the study is no flaw."""
     again = "Back up now."
     if not any(backup.glob("*")):
@@ -142,44 +144,44 @@ def _what_backup_lacks(study: Study, backup: Path, progress: Progress) -> str:
     return f"The backup has {count(bad, 'missing or changed file')}. {again}" if bad else ""
 
 
-def _version_flaws(study: Study) -> Iterator[Flaw]:
+def _version_flaws(study: StudyFolder) -> Iterator[Flaw]:
     for version in forgotten_versions(study):
         path = relative(study, record_file(study.root, version))
         message = f"rig.db lacks frozen version {version}. {REPAIR}"
         yield Flaw(
-            Kind.FORGOTTEN, path, f"{message} If that fails, copy this file from the backup."
+            FlawKind.FORGOTTEN, path, f"{message} If that fails, copy this file from the backup."
         )
 
 
 def _database_flaws(image: DatabaseImage) -> Iterator[Flaw]:
     for link in image.broken_links():
         message = f"In rig.db, {link}. Run `rig restore-database`."
-        yield Flaw(Kind.DATABASE, DATABASE_FILE, message)
+        yield Flaw(FlawKind.DATABASE, DATABASE_FILE, message)
     for box, day, number in image.rows(BROKEN_RULE):
         what = f"Box {box} has {number} accepted photos" if box else "An accepted photo has no box"
-        yield Flaw(Kind.RULE, DATABASE_FILE, f"{what} on {day}. {REPAIR}")
+        yield Flaw(FlawKind.RULE, DATABASE_FILE, f"{what} on {day}. {REPAIR}")
 
 
 def _file_flaw(root: Path, item: Item) -> Flaw | None:
     if item.is_whole_in(root):
         return None
-    kind, what = Kind.CHANGED, "has changed or cannot be read"
+    kind, what = FlawKind.CHANGED, "has changed or cannot be read"
     if not os.path.lexists(root / item.path):
-        kind, what = Kind.MISSING, "is missing"
+        kind, what = FlawKind.MISSING, "is missing"
     owner = "a frozen version" if item.capture is None else f"photo {item.capture}"
     return Flaw(kind, item.path, f"A file of {owner} {what}. {RESTORE}", item.capture)
 
 
-def _identity_flaws(study: Study) -> Iterator[Flaw]:
+def _identity_flaws(study: StudyFolder) -> Iterator[Flaw]:
     file, ours = study.photos / IDENTITY_FILE, study.identity
     with suppress(BadInput, OSError):
         if (found := read_identity(study.photos)) and found.model_dump() == ours.model_dump():
             return
-    kind = Kind.CHANGED if file.exists() else Kind.MISSING
+    kind = FlawKind.CHANGED if file.exists() else FlawKind.MISSING
     yield Flaw(kind, relative(study, file), f"The study's label code is {kind} here. {REPAIR}")
 
 
-def _unknown_files(study: Study, items: list[Item]) -> Iterator[Flaw]:
+def _unknown_files(study: StudyFolder, items: list[Item]) -> Iterator[Flaw]:
     known, identity = {item.path for item in items}, study.photos / IDENTITY_FILE
     unknown = [
         path
@@ -202,7 +204,9 @@ def _unknown_files(study: Study, items: list[Item]) -> Iterator[Flaw]:
                 yield from _explain(study, path, hashes, at_work)
 
 
-def _explain(study: Study, path: Path, hashes: set[str], at_work: set[Work]) -> Iterator[Flaw]:
+def _explain(
+    study: StudyFolder, path: Path, hashes: set[str], at_work: set[Work]
+) -> Iterator[Flaw]:
     is_part = path.name.startswith(".") and path.suffix == PART_SUFFIX
     arrival = arrival_of(whole_of(path) if is_part else path)
     if arrival and path.parent.parent == study.photos:
@@ -214,7 +218,7 @@ def _explain(study: Study, path: Path, hashes: set[str], at_work: set[Work]) -> 
             # In a backup, these are from a run that has not reached its database.
             if writer_of(arrival.origin) not in at_work and not is_backup(study.root):
                 message = f"It was being saved when the work was interrupted. {REPAIR}"
-                yield Flaw(Kind.UNRECORDED, relative(study, path), message)
+                yield Flaw(FlawKind.UNRECORDED, relative(study, path), message)
             return
     message = "The study does not know this file. Move it out of photos/; import it if it belongs."
-    yield Flaw(Kind.STRAY, relative(study, path), message)
+    yield Flaw(FlawKind.STRAY, relative(study, path), message)

@@ -3,22 +3,26 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rig.base.child import Child, ChildLost
 from rig.base.cores import share_out
 from rig.base.durable import write_durably
 from rig.base.errors import BadInput, RigError
 from rig.protocol.settings import Settings
-from rig.vision.plants.scoring import Score
+from rig.vision.files.sources import read_source
+from rig.vision.plants.scoring import MaskScore
 from rig.vision.plants.types import BayesModel, Method, PlantMap
-from rig.vision.sources import read_source
+
+if TYPE_CHECKING:
+    from rig.vision.plants.segmenter import Segmenter
 
 DEADLINE_S = 300.0
 MASK_ENDINGS = ("_mask", "-mask", "-plants", "")
 
 
 @dataclass(frozen=True)
-class Job:
+class MaskOrder:
     photo: Path
     mask: Path
     posterior: Path | None
@@ -26,16 +30,16 @@ class Job:
 
 
 @dataclass(frozen=True)
-class Outcome:
-    job: Job
+class Segmented:
+    job: MaskOrder
     found: PlantMap | None = None
-    score: Score | None = None
+    score: MaskScore | None = None
     error: str | None = None
 
 
 def plan_jobs(
     photos: Sequence[Path], out: Path, *, posterior: bool, true_masks: Sequence[Path] = ()
-) -> list[Job]:
+) -> list[MaskOrder]:
     """Refuses, before any work, outputs that would replace an input or each other."""
     if out.exists() and not out.is_dir():
         raise BadInput(f"{out} is a file. Give --out a folder.")
@@ -43,7 +47,7 @@ def plan_jobs(
     used_as_masks = {mask.resolve() for mask in truth.values()}
     distinct = {photo.resolve(): photo for photo in photos}
     jobs = [
-        Job(
+        MaskOrder(
             photo,
             out / f"{photo.stem}.png",
             out / f"{photo.stem}-posterior.png" if posterior else None,
@@ -68,26 +72,29 @@ def plan_jobs(
 
 
 def run_jobs(
-    jobs: Sequence[Job], settings: Settings, method: Method, bayes: BayesModel
-) -> Iterator[Outcome]:
-    def new_child() -> Child:
+    jobs: Sequence[MaskOrder], settings: Settings, method: Method, bayes: BayesModel
+) -> Iterator[Segmented]:
+    def new_child() -> Child[Segmenter]:
         factory = "rig.vision.plants.segmenter:Segmenter"
         return Child(factory, settings, method, bayes)
 
-    def run(child: Child, job: Job) -> Outcome:
+    def run(child: Child[Segmenter], job: MaskOrder) -> Segmented:
         try:
-            photo, true = read_source(job.photo), job.true_mask and read_source(job.true_mask)
-            found, png, score = child.call("segment", photo, true, deadline_s=DEADLINE_S)
+            photo, true = (
+                read_source(job.photo),
+                read_source(job.true_mask) if job.true_mask else None,
+            )
+            found, png, score = child.within(DEADLINE_S).segment(photo, true)
             files = {job.mask: png}
             if job.posterior:
-                files[job.posterior] = child.call("posterior_png", photo, deadline_s=DEADLINE_S)
+                files[job.posterior] = child.within(DEADLINE_S).posterior_png(photo)
         except ChildLost, MemoryError:
-            return Outcome(job, error="The decoder failed on this photo. Save it again.")
+            return Segmented(job, error="The decoder failed on this photo. Save it again.")
         except RigError as error:
-            return Outcome(job, error=str(error))
+            return Segmented(job, error=str(error))
         for path, data in files.items():
             write_durably(path, data)
-        return Outcome(job, found, score)
+        return Segmented(job, found, score)
 
     return share_out(new_child, run, jobs)
 

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import ValidationError
 
 from rig.base.errors import BadInput
-from rig.base.tables import Row, read_file, read_table
+from rig.base.tables import TableRow, read_file, read_table
 from rig.vision.plants.bayes import fit
 from rig.vision.plants.types import BayesModel
 
@@ -35,7 +35,7 @@ def read_model(path: Path) -> BayesModel:
     return fit(pixels * 255 if pixels.max() <= 1 else pixels, labels)
 
 
-def _pixel(row: Row, path: Path) -> tuple[list[float], bool]:
+def _pixel(row: TableRow, path: Path) -> tuple[list[float], bool]:
     where = f"{path}, row {row.number}"
     try:
         colour = [float(row.known[name].replace(",", ".")) for name in ("red", "green", "blue")]

@@ -7,7 +7,7 @@ import numpy as np
 
 from rig.protocol.facts import Point
 from rig.protocol.settings import Settings
-from rig.vision.inspection import expected_scale
+from rig.vision.checks.inspection import expected_scale
 from rig.vision.plants.grouping import Group, group_pieces
 from rig.vision.plants.masks import plant_mask
 from rig.vision.plants.photo import find_soil

@@ -5,10 +5,10 @@ import numpy as np
 
 from rig.protocol.facts import Point
 from rig.protocol.settings import BoxSettings
-from rig.vision.header import open_image
-from rig.vision.outline import find_outline
+from rig.vision.checks.outline import find_outline
+from rig.vision.files.header import open_image
+from rig.vision.files.pixels import load
 from rig.vision.picture import Picture, power_of_two_below
-from rig.vision.pixels import load
 from rig.vision.plants.types import Mask, Rgb
 from rig.vision.texture import CELL_PX, measure_texture
 

@@ -9,16 +9,18 @@ from rig.vision.plants.types import Mask
 
 
 @dataclass(frozen=True)
-class Score:
+class MaskScore:
     iou: float
     f1: float
 
 
-def score_mask(found: Mask, true: Mask) -> Score:
+def score_mask(found: Mask, true: Mask) -> MaskScore:
     """Non-zero is plant. Two empty masks agree fully."""
     if found.shape != true.shape:
         sizes = [f"{mask.shape[1]} × {mask.shape[0]}" for mask in (true, found)]
         raise BadInput(f"The mask is {sizes[0]} but the photo is {sizes[1]}. Draw it at full size.")
     shared = int(np.count_nonzero(np.logical_and(found, true)))
     total = int(np.count_nonzero(found) + np.count_nonzero(true))
-    return Score(shared / (total - shared), 2 * shared / total) if total else Score(1.0, 1.0)
+    return (
+        MaskScore(shared / (total - shared), 2 * shared / total) if total else MaskScore(1.0, 1.0)
+    )

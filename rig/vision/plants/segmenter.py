@@ -7,11 +7,11 @@ import numpy as np
 from rig.base.errors import BadInput
 from rig.protocol.problems import Fault
 from rig.protocol.settings import Settings
-from rig.vision.pixels import decode_rgb, encode_png
+from rig.vision.files.pixels import decode_rgb, encode_png
 from rig.vision.plants.finding import find_plants
 from rig.vision.plants.masks import posterior_levels
 from rig.vision.plants.photo import decode_mask
-from rig.vision.plants.scoring import Score, score_mask
+from rig.vision.plants.scoring import MaskScore, score_mask
 from rig.vision.plants.types import BayesModel, Method, PlantMap
 
 
@@ -21,7 +21,7 @@ class Segmenter:
     method: Method
     bayes: BayesModel
 
-    def segment(self, photo: bytes, true: bytes | None) -> tuple[PlantMap, bytes, Score | None]:
+    def segment(self, photo: bytes, true: bytes | None) -> tuple[PlantMap, bytes, MaskScore | None]:
         """The plants, their mask as a PNG, and its score against the true mask's file."""
         found = find_plants(decode_rgb(photo), self.settings, self.method, bayes=self.bayes)
         mask = found.mask

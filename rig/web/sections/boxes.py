@@ -6,9 +6,9 @@ from datetime import date
 from fastapi import APIRouter, Response
 
 from rig.protocol.state import Stage
-from rig.study.agenda import Agenda, BoxStatus, due_boxes, read_agenda
-from rig.study.captures import list_captures
 from rig.study.corrections.notes import list_notes
+from rig.study.photos.captures import list_captures
+from rig.study.schedule.agenda import Agenda, BoxStatus, due_boxes, read_agenda
 from rig.web.dependencies import TheRig, TheStudy
 from rig.web.paging import paged
 from rig.web.rendering import Render

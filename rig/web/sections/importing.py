@@ -11,10 +11,10 @@ from pydantic import Field
 from rig.base.errors import BadInput
 from rig.base.progress import Progress
 from rig.base.text import showable
-from rig.study.captures import view_captures
 from rig.study.intake.candidates import given_time
 from rig.study.intake.importing import Import, Imported
 from rig.study.intake.tally import tally_import
+from rig.study.photos.captures import view_captures
 from rig.web.dependencies import FILE_BODY, Folder, Signed, TheConsole, TheStudy
 from rig.web.jobs import FileOutcome, Job, Report
 from rig.web.paging import paged

@@ -5,7 +5,7 @@ from datetime import date, timedelta
 
 from fastapi import APIRouter, Response
 
-from rig.study.agenda import Agenda, BoxStatus, read_agenda
+from rig.study.schedule.agenda import Agenda, BoxStatus, read_agenda
 from rig.web.dependencies import TheRig
 from rig.web.paging import paged
 from rig.web.rendering import Render
@@ -18,7 +18,7 @@ router = APIRouter(include_in_schema=False)
 
 
 @dataclass(frozen=True)
-class Row:
+class BoxLine:
     box: BoxStatus
     marks: dict[date | None, str]
 
@@ -27,7 +27,7 @@ class Row:
 def overview_page(render: Render, rig: TheRig, span: int | None = None, page: int = 1) -> Response:
     agenda = rig.read(read_agenda)
     boxes = paged(list(agenda.boxes.values()), page, BOXES_PER_PAGE)
-    rows = [Row(box, _marks(box, agenda)) for box in boxes.rows]
+    rows = [BoxLine(box, _marks(box, agenda)) for box in boxes.rows]
     marked = [day for row in rows for day in row.marks if day] or [agenda.day]
     first, last = min(marked), max(marked)
     # Spans are counted from the one that shows today, or the end of a study that is over.

@@ -9,7 +9,8 @@ from fastapi import APIRouter, Depends, Query, Response
 from fastapi.responses import FileResponse
 
 from rig.protocol.state import State
-from rig.study.captures import (
+from rig.study.corrections.notes import list_notes
+from rig.study.photos.captures import (
     CaptureView,
     capture_ids,
     list_captures,
@@ -17,8 +18,7 @@ from rig.study.captures import (
     view_capture,
     view_captures,
 )
-from rig.study.corrections.notes import list_notes
-from rig.study.review import ReviewItem, likely_retakes, review_queue, with_suggestions
+from rig.study.photos.review import ReviewItem, likely_retakes, review_queue, with_suggestions
 from rig.web.dependencies import TheRig, TheStudy
 from rig.web.downloads import FOR_GOOD
 from rig.web.paging import Page, paged

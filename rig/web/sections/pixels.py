@@ -9,18 +9,18 @@ from pydantic import Field
 from rig.analysis import pixel_labels
 from rig.base.errors import BadInput
 from rig.protocol.state import State
-from rig.study.captures import CaptureView, list_captures, view_capture
 from rig.study.corrections.history import Entry
+from rig.study.photos.captures import CaptureView, list_captures, view_capture
 from rig.vision.plants.types import PAPER_BAYES, BayesModel, Method
 from rig.web.console import Running
-from rig.web.dependencies import Body, Signed, TheRig, TheStudy
+from rig.web.dependencies import RequestBody, Signed, TheRig, TheStudy
 from rig.web.rendering import Render
 from rig.web.sections.photos import ThePhoto
 
 router = APIRouter(tags=["pixels"])
 
 
-class Drawing(Body):
+class Drawing(RequestBody):
     photo: int
     number: int = pixel_labels.PAPER_PIXELS
 
@@ -29,11 +29,11 @@ class Drawing(Body):
 class Drawn:
     x: int
     y: int
-    rgb: tuple[int, int, int]
+    rgb: tuple[int, ...]
     patch: str  # a PNG in base64, with the pixel in its very middle
 
 
-class Label(Body):
+class PixelLabel(RequestBody):
     x: int
     y: int
     plant: bool
@@ -41,10 +41,10 @@ class Label(Body):
 
 class Labelling(Signed):
     photo: int
-    pixels: list[Label] = Field(min_length=1, max_length=pixel_labels.MAX_PIXELS_AT_ONCE)
+    pixels: list[PixelLabel] = Field(min_length=1, max_length=pixel_labels.MAX_PIXELS_AT_ONCE)
 
 
-class Choice(Body):
+class Choice(RequestBody):
     method: Method
 
 

@@ -8,10 +8,10 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 
 from rig.labels.pages import Paper
 from rig.protocol.numbers import parse_boxes
-from rig.protocol.plan_file import read_plan
-from rig.study.agenda import read_agenda
-from rig.study.labelling import study_labels_pdf, unprintable_names
-from rig.study.plan import PlanChanges, apply_plan, preview_plan
+from rig.study.plans.changes import PlanChanges, apply_plan, preview_plan
+from rig.study.plans.file import read_plan
+from rig.study.plans.labels import study_labels_pdf, unprintable_names
+from rig.study.schedule.agenda import read_agenda
 from rig.web.dependencies import FILE_BODY, Signed, TheRig, TheStudy
 from rig.web.downloads import saved_as
 from rig.web.rendering import Render

@@ -14,11 +14,11 @@ from rig.analysis.overview import BoxCurve, Overview, box_curve
 from rig.analysis.tables import boxes_csv, plants_csv
 from rig.base.errors import NotFound
 from rig.protocol.state import State
-from rig.study.calibrations import ScaleSource
-from rig.study.captures import list_captures
 from rig.study.corrections.history import Entry
-from rig.study.lookup import get_box
-from rig.study.models import Mark
+from rig.study.db.lookup import get_box
+from rig.study.db.models import Mark
+from rig.study.photos.calibrations import ScaleSource
+from rig.study.photos.captures import list_captures
 from rig.web.dependencies import Signed, TheRig, TheStudy
 from rig.web.downloads import saved_as
 from rig.web.paging import paged

@@ -8,7 +8,7 @@ from pydantic import Field
 from rig.base.errors import NotFound
 from rig.simulator.faults import BodyFault
 from rig.station.practice import Mishap, PracticeRig
-from rig.web.dependencies import Body, TheRig
+from rig.web.dependencies import RequestBody, TheRig
 
 router = APIRouter(prefix="/api/practice", tags=["practice"])
 
@@ -22,17 +22,17 @@ async def _practice(rig: TheRig) -> PracticeRig:
 Practice = Annotated[PracticeRig, Depends(_practice)]
 
 
-class Placing(Body):
+class PuttingDown(RequestBody):
     box: int | None = Field(None, description="None leaves the rig empty.")
     mishap: Mishap | None = None
 
 
-class Faults(Body):
+class Faults(RequestBody):
     faults: set[BodyFault]
 
 
 @router.post("/box", status_code=204)
-def put_box(practice: Practice, body: Placing) -> None:
+def put_box(practice: Practice, body: PuttingDown) -> None:
     """Put a box under the simulated camera."""
     practice.put(body.box, body.mishap)
 
@@ -40,11 +40,11 @@ def put_box(practice: Practice, body: Placing) -> None:
 @router.post("/faults", status_code=204)
 def set_faults(practice: Practice, body: Faults) -> None:
     """Switch these faults of the camera on, and all others off."""
-    for fault in practice.simulator.faults() ^ body.faults:
-        practice.simulator.set_fault(fault, fault in body.faults)
+    for fault in practice.simulator.body.faults() ^ body.faults:
+        practice.simulator.body.set_fault(fault, fault in body.faults)
 
 
 @router.post("/shutter", status_code=204)
 def press_shutter(practice: Practice) -> None:
     """Press the camera's own button."""
-    practice.simulator.press_shutter()
+    practice.simulator.body.press_shutter()

@@ -15,9 +15,9 @@ from rig.release.options import LICENCES, Options, Part
 from rig.release.staging import check_destination
 from rig.release.state import unsettled
 from rig.study.corrections.history import Author
-from rig.study.review import doubtful_retakes, review_queue
+from rig.study.photos.review import doubtful_retakes, review_queue
 from rig.web import errand_tasks
-from rig.web.dependencies import Body, Boxes, Folder, Signed, TheConsole, TheRig, TheStudy
+from rig.web.dependencies import Boxes, Folder, RequestBody, Signed, TheConsole, TheRig, TheStudy
 from rig.web.downloads import saved_as
 from rig.web.errand import run_errand
 from rig.web.jobs import Job, JobProgress, Report
@@ -34,7 +34,7 @@ Names = Annotated[
 ]
 
 
-class Placing(Body):
+class Placing(RequestBody):
     folder: Folder | None = Field(None, description="Default: a new one under exports/.")
     zipped: bool = False
 
@@ -64,11 +64,11 @@ class Repeating(Placing):
     version: str
 
 
-class InFolder(Body):
+class InFolder(RequestBody):
     folder: Folder
 
 
-class OnShelf(Body):
+class OnShelf(RequestBody):
     name: str
 
 

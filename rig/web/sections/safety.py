@@ -10,19 +10,19 @@ from rig.study.safety.backup import back_up, set_destination
 from rig.study.safety.backup_status import BackupStatus, backup_status
 from rig.study.safety.repair import repair
 from rig.study.safety.verify import verify
-from rig.web.dependencies import Body, Folder, TheConsole, TheStudy
+from rig.web.dependencies import Folder, RequestBody, TheConsole, TheStudy
 from rig.web.jobs import Job, Report
 from rig.web.rendering import Render
 
 router = APIRouter(tags=["backup"])
 
 
-class Destination(Body):
+class Destination(RequestBody):
     folder: Folder
     new: bool = Field(False, description="Start a backup where a disk seems to be unmounted.")
 
 
-class Verifying(Body):
+class Verifying(RequestBody):
     repair: bool = Field(False, description="Mend what can be, with files from the backup.")
 
 

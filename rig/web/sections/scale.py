@@ -11,10 +11,10 @@ from rig.analysis.calibrating import BAR_RANGE_MM, calibrate, calibration_entrie
 from rig.base.errors import BadInput
 from rig.labels.pages import Paper
 from rig.protocol.target import CHECK_BAR_MM
-from rig.study.calibrations import CalibrationView, list_calibrations
-from rig.study.captures import view_capture
 from rig.study.corrections.history import Entry
-from rig.study.review import review_queue
+from rig.study.photos.calibrations import CalibrationView, list_calibrations
+from rig.study.photos.captures import view_capture
+from rig.study.photos.review import review_queue
 from rig.web.dependencies import Signed, TheRig, TheStudy
 from rig.web.downloads import saved_as
 from rig.web.rendering import Render

@@ -7,9 +7,9 @@ from pydantic import Field
 
 from rig.base.errors import BadInput
 from rig.protocol.settings import WEEKDAYS, ScheduleSettings, Weekday
-from rig.study.agenda import read_agenda
-from rig.study.calendar_file import calendar_ics
-from rig.study.sessions import (
+from rig.study.schedule.agenda import read_agenda
+from rig.study.schedule.calendar import calendar_ics
+from rig.study.schedule.sessions import (
     SessionView,
     close_session,
     list_sessions,
@@ -17,7 +17,7 @@ from rig.study.sessions import (
     todays_session,
 )
 from rig.study.settings_changes import change_settings, set_days_off
-from rig.web.dependencies import Body, TheRig, TheStudy
+from rig.web.dependencies import RequestBody, TheRig, TheStudy
 from rig.web.downloads import saved_as
 from rig.web.paging import paged
 from rig.web.rendering import Render
@@ -28,22 +28,22 @@ LONGEST_ABSENCE_DAYS = 92
 router = APIRouter(tags=["schedule"])
 
 
-class Operator(Body):
+class Operator(RequestBody):
     name: str
 
 
-class Closing(Body):
+class Closing(RequestBody):
     reason: str = ""
 
 
-class DaysOff(Body):
+class DaysOff(RequestBody):
     first_day: date
     last_day: date | None = None
     off: bool = True
     unusual_date: bool = Field(False, description="Confirms days over half a year away.")
 
 
-class WorkingDays(Body):
+class WorkingDays(RequestBody):
     days: set[Weekday]
 
 

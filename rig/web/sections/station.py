@@ -12,15 +12,15 @@ from rig.simulator.faults import BodyFault
 from rig.station.loop import Station
 from rig.station.panel import StationView
 from rig.station.practice import Mishap
-from rig.study.agenda import Task, read_agenda
-from rig.study.captures import CaptureView, last_live_capture, previous_photo, view_capture
-from rig.study.folder import Study
+from rig.study.db.models import Origin
+from rig.study.folder import StudyFolder
 from rig.study.intake.drift import DRIFT_CODES
-from rig.study.models import Origin
-from rig.study.review import doubtful_retakes, review_queue
+from rig.study.photos.captures import CaptureView, last_live_capture, previous_photo, view_capture
+from rig.study.photos.review import doubtful_retakes, review_queue
+from rig.study.schedule.agenda import Task, read_agenda
 from rig.study.status import StudyStatus, study_status
 from rig.web.console import Console
-from rig.web.dependencies import Body, TheConsole, TheRig, TheStudy
+from rig.web.dependencies import RequestBody, TheConsole, TheRig, TheStudy
 from rig.web.errors import Unavailable
 from rig.web.feed import EventStream
 from rig.web.jobs import Job
@@ -48,7 +48,7 @@ class LastPhotos:
         return any(problem.code in DRIFT_CODES for problem in self.capture.problems)
 
 
-def last_photos(study: Study) -> LastPhotos | None:
+def last_photos(study: StudyFolder) -> LastPhotos | None:
     if (capture := last_live_capture(study)) is None:
         return None
     replaced = view_capture(study, capture.replaces_id) if capture.replaces_id else None
@@ -70,7 +70,7 @@ def station_page(render: Render, rig: TheRig, page: int | None = None) -> Respon
         questioned={capture.id for capture in doubtful_retakes(rig.read(review_queue))},
         missing=agenda.still_due(),
         practice=rig.practice,
-        faults_on=rig.practice.simulator.faults() if rig.practice else (),
+        faults_on=rig.practice.simulator.body.faults() if rig.practice else (),
         body_faults=BodyFault,
         mishaps=Mishap,
     )
@@ -105,7 +105,7 @@ async def cancel(console: TheConsole) -> dict[str, bool]:
     return {"cancelled": _station(console).panel.cancel()}
 
 
-class Scan(Body):
+class Scan(RequestBody):
     text: Annotated[str, Field(max_length=4096)]
 
 

@@ -14,24 +14,24 @@ from tempfile import TemporaryDirectory
 from pydantic_core import to_jsonable_python
 
 from rig.analysis.marking import mark_plant
-from rig.protocol.plan_file import PlannedBox
 from rig.release.export import export_study
 from rig.release.frozen import list_versions
 from rig.simulator.frame import photograph
 from rig.simulator.scene import Scene, Shot, Tray
-from rig.study.agenda import read_agenda
-from rig.study.calibrations import add_calibration, list_calibrations
-from rig.study.captures import list_captures
 from rig.study.corrections.history import Author, list_history
 from rig.study.corrections.labels import refile_box
 from rig.study.corrections.notes import add_note, list_notes
 from rig.study.corrections.photos import file_photos
-from rig.study.dating import record_camera_clock
+from rig.study.db.migrations import revisions
+from rig.study.db.models import Calibration, LabelledPixel, Mark, Origin, ScheduleRules
 from rig.study.intake.inspector import Inspector
 from rig.study.intake.live import LiveShot, take_in
-from rig.study.migrations import revisions
-from rig.study.models import Calibration, LabelledPixel, Mark, Origin, ScheduleRules
-from rig.study.sessions import list_sessions, set_operator
+from rig.study.photos.calibrations import add_calibration, list_calibrations
+from rig.study.photos.captures import list_captures
+from rig.study.photos.dating import record_camera_clock
+from rig.study.plans.file import PlannedBox
+from rig.study.schedule.agenda import read_agenda
+from rig.study.schedule.sessions import list_sessions, set_operator
 from tests.kit import MONDAY, TravellingClock, make_study
 from tests.release.reading import cited
 

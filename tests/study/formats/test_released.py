@@ -7,14 +7,14 @@ from rig.base.progress import no_progress
 from rig.release.export import export_study
 from rig.release.frozen import find_frozen
 from rig.release.options import Options
-from rig.release.staging import Stage
+from rig.release.staging import Staging
 from rig.release.writing import write_release
-from rig.study.captures import list_captures
 from rig.study.corrections.history import Author
 from rig.study.corrections.undo import undo
-from rig.study.folder import Study
-from rig.study.migrations import revisions
-from rig.study.review import review_queue
+from rig.study.db.migrations import revisions
+from rig.study.folder import StudyFolder
+from rig.study.photos.captures import list_captures
+from rig.study.photos.review import review_queue
 from rig.study.safety.verify import verify
 from tests.release.reading import rows
 from tests.study.formats.make import FOLDER, reading
@@ -32,7 +32,7 @@ def without_new_fields(now, then):
 def test_a_study_of_each_format_opens_whole(revision, tmp_path, clock):
     shutil.unpack_archive(FOLDER / f"{revision}.zip", root := tmp_path / "study")
     expected = json.loads((root / "expected.json").read_text())
-    with Study(root, clock) as study:
+    with StudyFolder(root, clock) as study:
         assert without_new_fields(reading(study), expected) == expected
         assert not verify(study).flaws
         assert undo(study, Author("tester"))
@@ -43,7 +43,7 @@ def test_a_study_of_each_format_opens_whole(revision, tmp_path, clock):
 def test_corrections_made_before_doubts_were_derived_can_be_undone_and_redone(tmp_path, clock):
     """Photos 3 and 5 have box 1's label and photo 4 between; they were refiled, then confirmed."""
     shutil.unpack_archive(FOLDER / "0001-corrected.zip", root := tmp_path / "study")
-    with Study(root, clock) as study:
+    with StudyFolder(root, clock) as study:
         steps = [undo(study, Author("tester")) for _ in range(2)]
         assert [capture.box for capture in list_captures(study)][2:] == [1, 2, 1]
         assert [item.capture.id for item in review_queue(study)] == [5]
@@ -57,9 +57,9 @@ def test_corrections_made_before_doubts_were_derived_can_be_undone_and_redone(tm
 def test_a_version_frozen_by_an_earlier_release_keeps_its_texts(revision, tmp_path, clock):
     """Pictures and the workbook are left out, since their bytes are their libraries' doing."""
     shutil.unpack_archive(FOLDER / f"{revision}.zip", root := tmp_path / "study")
-    with Study(root, clock) as study, study.read() as db:
+    with StudyFolder(root, clock) as study, study.read() as db:
         contents, promised = find_frozen(study, db, "1.0")
-    write_release(stage := Stage(tmp_path / "again"), root, contents, no_progress)
+    write_release(stage := Staging(tmp_path / "again"), root, contents, no_progress)
     assert stage.checksums.keys() == promised.keys()
     texts = [name for name in promised if not name.endswith((".png", ".jpg", ".xlsx"))]
     assert "README.md" in texts

@@ -1,0 +1,1 @@
+"""rig.db: its tables, transactions and formats."""

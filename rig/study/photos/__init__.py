@@ -1,0 +1,1 @@
+"""Photos on record: their originals, dates, boxes, states and scale."""

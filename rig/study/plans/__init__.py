@@ -1,0 +1,1 @@
+"""The plan of boxes: reading it, changing it, and printing its labels."""

@@ -1,0 +1,1 @@
+"""Whether a photo is good, and what it shows."""

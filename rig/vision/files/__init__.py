@@ -1,0 +1,1 @@
+"""From a file to its header, its pixels or a preview."""
