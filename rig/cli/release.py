@@ -108,7 +108,7 @@ def export(
 @app.command(rich_help_panel=PANEL)
 def releases() -> None:
     """List the frozen versions."""
-    from rig.release.frozen import list_versions
+    from rig.release.versions.frozen import list_versions
 
     with open_study() as study:
         found = list_versions(study)

@@ -42,7 +42,7 @@ def verify(
     with nullcontext() if alone else open_study() as study:
         with progress_bar("Verifying") as advance:
             if release or study is None:
-                from rig.release.verifying import verify_release
+                from rig.release.versions.verifying import verify_release
 
                 found = verify_release(release or shared.folder, study, advance)
             elif repair:

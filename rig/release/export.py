@@ -9,10 +9,15 @@ from tempfile import TemporaryDirectory
 from rig.base.errors import BadInput, RigError
 from rig.base.progress import Progress, no_progress
 from rig.base.text import count, name_photos
-from rig.release.archives import zip_parts
 from rig.release.checksums import CHECKSUM_FILE, Checksums, checksum_lines
-from rig.release.contents import Contents
-from rig.release.frozen import (
+from rig.release.contents.gathering import gather
+from rig.release.contents.manifest import Contents
+from rig.release.contents.selection import select_photos
+from rig.release.formats.pictures import bytes_needed
+from rig.release.formats.whole import write_release
+from rig.release.options import FIELD_PART, Options, Part
+from rig.release.staging import check_destination, check_space, staged, zip_parts
+from rig.release.versions.frozen import (
     all_frozen,
     check_follows,
     check_none_forgotten,
@@ -20,12 +25,6 @@ from rig.release.frozen import (
     find_frozen,
     freeze,
 )
-from rig.release.gathering import gather
-from rig.release.options import FIELD_PART, Options, Part
-from rig.release.pictures import bytes_needed
-from rig.release.staging import check_destination, check_space, staged
-from rig.release.state import read_state
-from rig.release.writing import write_release
 from rig.study.corrections.history import Author
 from rig.study.folder import StudyFolder
 from rig.study.locks import exclusively
@@ -126,7 +125,7 @@ def _contents(
         if version is not None:
             check_follows(version, [each.manifest.version or "" for each in earlier])
             options = _citable(options, earlier)
-        state = read_state(study, db, options, freezing=version is not None)
+        state = select_photos(study, db, options, freezing=version is not None)
     if Part.FULLIMAGES in options.parts:  # before minutes of measuring; the crops are added after
         check_space(destination, sum(photo.size_bytes for photo in state.photos) + SPARE_BYTES)
     return gather(study, state, options, version, earlier, spool, progress), None

@@ -3,12 +3,14 @@
 import hashlib
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TextIO
+from zipfile import ZipFile, ZipInfo
 
+from rig.base.cores import in_threads
 from rig.base.durable import make_folder, part_of, publish, sha256_of, sync
 from rig.base.errors import BadInput, RigError
 from rig.base.locks import locked
@@ -88,3 +90,23 @@ def staged(destination: Path) -> Iterator[Staging]:
             f"Cannot export to {destination}: {error.strerror}. Nothing was left there. "
             "Name a new folder on a disk with room."
         ) from error
+
+
+UNIX, PLAIN_FILE = 3, 0o100644
+
+
+def zip_parts(stage: Staging, parts: Iterable[str]) -> None:
+    """Files leave the folder as they enter their zip, so it takes no more room."""
+    names = {part: sorted(n for n in stage.checksums if n.startswith(f"{part}/")) for part in parts}
+    list(in_threads(lambda part: _zip(stage, part, names[part]), filter(names.get, names)))
+
+
+def _zip(stage: Staging, part: str, names: list[str]) -> None:
+    with stage.writing(f"{part}.zip") as path, ZipFile(path, "w") as archive:
+        for name in names:
+            entry = ZipInfo(name)  # dated 1980, and stored: the pictures are compressed already
+            entry.create_system, entry.external_attr = UNIX, PLAIN_FILE << 16
+            archive.writestr(entry, (file := stage.folder / name).read_bytes())
+            file.unlink()
+            del stage.checksums[name]
+    shutil.rmtree(stage.folder / part)

@@ -33,7 +33,7 @@ def export(
 
 
 def verify(study: StudyFolder, progress: JobProgress, folder: Path) -> Report:
-    from rig.release.verifying import verify_release
+    from rig.release.versions.verifying import verify_release
 
     found = verify_release(folder, study, progress)
     return Report(found.summary(folder.name), found.lines(), attention=bool(found.flaws))

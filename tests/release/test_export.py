@@ -11,9 +11,9 @@ from python_calamine import CalamineWorkbook
 
 from rig.analysis.marking import mark_plant
 from rig.base.errors import BadInput, RigError
+from rig.release.contents.selection import Unsettled
 from rig.release.export import export_study
 from rig.release.options import Options
-from rig.release.state import Unsettled
 from rig.study.corrections.boxes import set_species
 from rig.study.corrections.history import Author
 from rig.study.corrections.photos import exclude_photos, file_photos

@@ -7,7 +7,7 @@ import pytest
 from rig.base.errors import RigError
 from rig.cli.main import run
 from rig.release.export import export_study
-from rig.release.frozen import list_versions
+from rig.release.versions.frozen import list_versions
 from rig.study.db.models import Origin
 from rig.study.intake.live import LiveShot, take_in
 from rig.study.photos.captures import list_captures

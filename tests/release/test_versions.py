@@ -8,12 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rig.base.errors import BadInput, RigError
-from rig.release import datasheet
+from rig.release.contents.naming import CropNamer, UnnamedCrop
 from rig.release.export import export_study
-from rig.release.frozen import list_versions
-from rig.release.ledger import Ledger, Seen
+from rig.release.formats import datasheet
 from rig.release.options import Options
-from rig.release.verifying import verify_release
+from rig.release.versions.frozen import list_versions
+from rig.release.versions.verifying import verify_release
 from rig.study.corrections.boxes import exchange_species
 from rig.study.corrections.history import Author, list_history
 from rig.study.corrections.photos import (
@@ -149,11 +149,11 @@ def test_verify_names_what_was_touched_even_if_the_sums_were_rewritten(grown, tm
     )
 )
 def test_folds_are_level_and_no_plant_or_box_crosses_its_own(boxes):
-    ledger = Ledger([], seed=0)
+    ledger = CropNamer([], seed=0)
     folds, box_folds, files = defaultdict(Counter), defaultdict(Counter), []
     for box, (species, days_seen) in enumerate(boxes):
         seen = [
-            Seen(100 * box + day, f"{box} {plant}", (20 * plant, 0, 9, 9))
+            UnnamedCrop(100 * box + day, f"{box} {plant}", (20 * plant, 0, 9, 9))
             for plant, days in enumerate(days_seen)
             for day in range(days)
         ]

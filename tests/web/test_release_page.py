@@ -7,8 +7,8 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-from rig.release.frozen import list_versions
-from rig.release.verifying import verify_release
+from rig.release.versions.frozen import list_versions
+from rig.release.versions.verifying import verify_release
 from rig.study.folder import StudyFolder
 from rig.study.safety.backup import back_up
 from rig.study.safety.verify import verify

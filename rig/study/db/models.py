@@ -272,7 +272,7 @@ class HistoryEntry(SQLModel, table=True):
 
 
 class Release(SQLModel, table=True):
-    """A frozen version of the dataset. `rig.release.frozen` reads and writes it."""
+    """A frozen version of the dataset. `rig.release.versions.frozen` reads and writes it."""
 
     __table_args__ = NEVER_REUSE_IDS
 

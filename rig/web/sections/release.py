@@ -10,10 +10,10 @@ from pydantic import BeforeValidator, Field
 
 from rig.base.errors import BadInput, NotFound, RigError
 from rig.release import shelf
-from rig.release.frozen import Version, check_version_name, list_versions
+from rig.release.contents.selection import unsettled
 from rig.release.options import LICENCES, Options, Part
 from rig.release.staging import check_destination
-from rig.release.state import unsettled
+from rig.release.versions.frozen import Version, check_version_name, list_versions
 from rig.study.corrections.history import Author
 from rig.study.photos.review import doubtful_retakes, review_queue
 from rig.web import errand_tasks

@@ -15,7 +15,7 @@ from pydantic_core import to_jsonable_python
 
 from rig.analysis.marking import mark_plant
 from rig.release.export import export_study
-from rig.release.frozen import list_versions
+from rig.release.versions.frozen import list_versions
 from rig.simulator.frame import photograph
 from rig.simulator.scene import Scene, Shot, Tray
 from rig.study.corrections.history import Author, list_history

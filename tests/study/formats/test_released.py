@@ -5,10 +5,10 @@ import pytest
 
 from rig.base.progress import no_progress
 from rig.release.export import export_study
-from rig.release.frozen import find_frozen
+from rig.release.formats.whole import write_release
 from rig.release.options import Options
 from rig.release.staging import Staging
-from rig.release.writing import write_release
+from rig.release.versions.frozen import find_frozen
 from rig.study.corrections.history import Author
 from rig.study.corrections.undo import undo
 from rig.study.db.migrations import revisions

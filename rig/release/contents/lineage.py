@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from rig.release.contents import Photo
-from rig.release.rows import BoxRow, ChangeRow
+from rig.release.contents.manifest import ReleasedPhoto
+from rig.release.contents.rows import BoxRow, ChangeRow
 
 Facts = dict[str, dict[str, str]]  # by kind of fact, then subject
 
 
-def facts_of(boxes: Iterable[BoxRow], photos: Iterable[Photo]) -> Facts:
+def facts_of(boxes: Iterable[BoxRow], photos: Iterable[ReleasedPhoto]) -> Facts:
     facts: Facts = {kind: {} for kind in ("species", "image", "age", "scale", "crop", "mask")}
     for box in boxes:
         facts["species"][f"box {box.box}"] = box.species

@@ -1,12 +1,14 @@
 """Numbers and folds. What one version gave, later ones keep, and no number is ever given twice."""
 
 import hashlib
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from rig.release.contents import Contents
+from rig.release.contents.manifest import Contents
+from rig.study.photos.captures import CaptureView
 
 FOLDS, BOX_FOLDS = 10, 4
 SAME_CROP_OVERLAP = 0.5
@@ -15,7 +17,7 @@ Bbox = tuple[int, int, int, int]
 
 
 @dataclass(frozen=True, slots=True)
-class Given:
+class NamedCrop:
     crop: str
     file: str
     bbox: Bbox
@@ -24,7 +26,7 @@ class Given:
 
 
 @dataclass(frozen=True)
-class Seen:
+class UnnamedCrop:
     """A plant in a photo, waiting for its name."""
 
     image_id: int
@@ -52,18 +54,18 @@ class _Dealer:
         return min(self._folds, key=fullness)
 
 
-class Ledger:
+class CropNamer:
     def __init__(self, earlier: Iterable[Contents], seed: int) -> None:
         """`earlier` is every frozen version, oldest first."""
         self.folders: dict[str, str] = {}
-        self._given: dict[int, dict[str, Given]] = defaultdict(dict)  # by photo, then crop
+        self._given: dict[int, dict[str, NamedCrop]] = defaultdict(dict)  # by photo, then crop
         self._box_folds: dict[int, tuple[str, int]] = {}
         self._last_number: Counter[str] = Counter()
         for contents in earlier:
             self.folders |= {row.species: row.folder for row in contents.manifest.species}
             for photo in contents.photos():
                 for row, plant in photo.crops:
-                    given = Given(row.crop, row.file, plant.bbox, row.fold, row.plant_fold)
+                    given = NamedCrop(row.crop, row.file, plant.bbox, row.fold, row.plant_fold)
                     self._given[row.image_id][row.crop] = given
                     folder, number = _split(row.file)
                     self._box_folds[row.box] = (folder, row.box_fold)
@@ -82,7 +84,7 @@ class Ledger:
             self._boxes.add(*self._box_folds[box])
         return self._box_folds[box][1]
 
-    def name_box(self, folder: str, seen: Sequence[Seen]) -> list[Given]:
+    def name_box(self, folder: str, seen: Sequence[UnnamedCrop]) -> list[NamedCrop]:
         """Names and folds for all the crops of one box, in the order given."""
         earlier = self._match(seen)
         plant_folds: dict[str, int] = {}
@@ -103,13 +105,13 @@ class Ledger:
                 crop = f"i{sighting.image_id}c{crops_in[sighting.image_id]}"
                 self._crops.add(folder, fold := self._crops.emptiest(folder, crop))
             file = old.file if old and _split(old.file)[0] == folder else self._next_file(folder)
-            named.append(Given(crop, file, sighting.bbox, fold, plant_folds[sighting.plant]))
+            named.append(NamedCrop(crop, file, sighting.bbox, fold, plant_folds[sighting.plant]))
         return named
 
-    def _match(self, seen: Sequence[Seen]) -> list[Given | None]:
+    def _match(self, seen: Sequence[UnnamedCrop]) -> list[NamedCrop | None]:
         """The released crop at each one's place, so that identity outlasts a change of method."""
-        matched: list[Given | None] = []
-        taken: set[Given] = set()
+        matched: list[NamedCrop | None] = []
+        taken: set[NamedCrop] = set()
         for sighting in seen:
             released = self._given.get(sighting.image_id, {}).values()
             overlaps = {
@@ -141,3 +143,36 @@ def _overlap(a: Bbox, b: Bbox) -> float:
     height = min(a[1] + a[3], b[1] + b[3]) - max(a[1], b[1])
     shared = max(width, 0) * max(height, 0)
     return shared / (a[2] * a[3] + b[2] * b[3] - shared)
+
+
+LONGEST_FOLDER_BYTES = 150
+_WINDOWS_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
+# In lower case in a path, these make Hugging Face invent splits and drop the metadata.
+_SPLIT_WORDS = re.compile(
+    r"(?<![A-Za-z])(train(ing)?|val(id(ation)?)?|dev|test(ing)?|eval(uation)?)(?![A-Za-z])"
+)
+
+
+def image_name(capture: CaptureView, png: bool) -> str:
+    suffix = ".png" if png else PurePosixPath(capture.path).suffix
+    return f"{capture.box}/IMG_{capture.id:04d}_{capture.session:%d-%m}{suffix}"
+
+
+def species_folders(names: Iterable[str], earlier: dict[str, str]) -> dict[str, str]:
+    """A folder for each species that is safe on any file system. Earlier versions' are kept."""
+    folders = dict(earlier)
+    for name in names:
+        if name not in folders:
+            folder, taken = _safe(name), {other.casefold() for other in folders.values()}
+            while folder.casefold() in taken:
+                folder += "_"
+            folders[name] = folder
+    return folders
+
+
+def _safe(name: str) -> str:
+    folder = re.sub(r'[/\\:*?"<>|\[\]]|\.{2,}', "_", name.replace("'", "’"))
+    folder = _SPLIT_WORDS.sub(lambda word: word[0].capitalize(), folder)
+    folder = folder.encode()[:LONGEST_FOLDER_BYTES].decode(errors="ignore")
+    folder = folder.lstrip(" ._=+-@~").rstrip(" .") or "Species"
+    return f"Species {folder}" if _WINDOWS_DEVICES.fullmatch(folder) else folder

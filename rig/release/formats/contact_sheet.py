@@ -7,7 +7,7 @@ from pathlib import Path
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from rig.labels.lettering import FONT_FILE
-from rig.release.contents import Contents
+from rig.release.contents.manifest import Contents
 from rig.release.options import Part
 from rig.vision.files.preview import preview_jpeg
 

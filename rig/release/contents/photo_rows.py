@@ -13,12 +13,11 @@ from rig.analysis.results import PlantMeasurement
 from rig.base.errors import BadInput, RigError
 from rig.base.progress import Progress
 from rig.protocol.facts import Point
-from rig.release.contents import Find, Photo
-from rig.release.ledger import Given, Ledger, Seen
-from rig.release.names import image_name
+from rig.release.contents.manifest import ReleasedPhoto, ReleasedPlant
+from rig.release.contents.naming import CropNamer, NamedCrop, UnnamedCrop, image_name
+from rig.release.contents.rows import ImageRow, PlantRow
+from rig.release.contents.selection import Selection
 from rig.release.options import Options
-from rig.release.rows import ImageRow, PlantRow
-from rig.release.state import StudyState
 from rig.study.db.models import Mark
 from rig.study.folder import StudyFolder
 from rig.study.photos.calibrations import scale_of
@@ -39,9 +38,9 @@ class PhotoRows:
     def __init__(
         self,
         study: StudyFolder,
-        state: StudyState,
+        state: Selection,
         options: Options,
-        ledger: Ledger,
+        ledger: CropNamer,
         folders: dict[str, str],
     ) -> None:
         self._study, self._state, self._options = study, state, options
@@ -56,7 +55,7 @@ class PhotoRows:
         self.crops: Counter[str] = Counter()  # by species
         self.plants: Counter[str] = Counter()
 
-    def photos(self, progress: Progress) -> Iterator[Photo]:
+    def photos(self, progress: Progress) -> Iterator[ReleasedPhoto]:
         if not self._options.crop_folders:
             yield from map(self._photo, self._state.photos)
             return
@@ -70,7 +69,7 @@ class PhotoRows:
             if box.photos:
                 yield from self._with_crops(box.photos)
 
-    def _with_crops(self, box: Sequence[MaskedPhoto]) -> list[Photo]:
+    def _with_crops(self, box: Sequence[MaskedPhoto]) -> list[ReleasedPhoto]:
         photos = [self._photo(measured.capture) for measured in box]
         cropped = []
         for photo, measured in zip(photos, box, strict=True):
@@ -79,12 +78,12 @@ class PhotoRows:
                 if plant.mark or not alone:
                     self.no_crop[WHY_NO_CROP[plant.mark]] += 1
                 if not plant.mark:
-                    photo.finds.append(find := Find(plant=shape, crop=None))
+                    photo.finds.append(find := ReleasedPlant(plant=shape, crop=None))
                     cropped += [(photo.image, find, plant)] * alone
         first = photos[0].image
         plants = [plant for _, _, plant in cropped]
         groups = _fold_groups(plants)
-        seen = [Seen(p.capture, f"{p.box} {groups[p.plant]}", p.bbox) for p in plants]
+        seen = [UnnamedCrop(p.capture, f"{p.box} {groups[p.plant]}", p.bbox) for p in plants]
         names = self._ledger.name_box(self._folders[first.species], seen)
         for (image, find, plant), given in zip(cropped, names, strict=True):
             find.crop = self._crop(image, find.plant, plant, given)
@@ -92,7 +91,7 @@ class PhotoRows:
         self.plants[first.species] += len({plant.plant for plant in plants})
         return photos
 
-    def _photo(self, capture: CaptureView) -> Photo:
+    def _photo(self, capture: CaptureView) -> ReleasedPhoto:
         assert capture.box is not None
         scale = scale_of(capture, self._state.snapshot.calibrations)
         field = self._options.field_px_per_mm
@@ -115,7 +114,9 @@ class PhotoRows:
                 "protocol": sorted(self._state.protocols).index(capture.protocol_id) + 1,
             }
         )
-        return Photo(image=image, source=capture.path, size_bytes=capture.size_bytes, finds=[])
+        return ReleasedPhoto(
+            image=image, source=capture.path, size_bytes=capture.size_bytes, finds=[]
+        )
 
     def _birth(self, number: int) -> tuple[str, date]:
         box = self._state.boxes[number]
@@ -130,7 +131,7 @@ class PhotoRows:
         image: ImageRow,
         shape: Plant,
         plant: PlantMeasurement,
-        given: Given,
+        given: NamedCrop,
     ) -> PlantRow:
         left, top, width, height = shape.bbox
         side = math.ceil(max(width, height) / PLANT_SPAN)

@@ -14,9 +14,9 @@ from sqlmodel import Session, col, func, select
 from rig.base.durable import replacing, sha256_of
 from rig.base.errors import BadInput, RigError
 from rig.release.checksums import CHECKSUM_FILE, Checksums, checksum_lines, parse_checksums
-from rig.release.contents import Contents, Manifest
+from rig.release.contents.manifest import Contents, Manifest
+from rig.release.contents.rows import SpeciesRow
 from rig.release.options import Options
-from rig.release.rows import SpeciesRow
 from rig.study.corrections.history import Author, record_event
 from rig.study.db.models import Release, ReleaseFile
 from rig.study.folder import StudyFolder

@@ -2,7 +2,7 @@
 
 import json
 
-from rig.release.contents import Manifest
+from rig.release.contents.manifest import Manifest
 from rig.release.options import LICENCES
 
 

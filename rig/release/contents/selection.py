@@ -28,7 +28,7 @@ class Unsettled(RigError):
 
 
 @dataclass(frozen=True)
-class StudyState:
+class Selection:
     name: str
     settings: Settings
     identity: Identity
@@ -43,7 +43,9 @@ class StudyState:
     doubted: list[int]
 
 
-def read_state(study: StudyFolder, db: Session, options: Options, *, freezing: bool) -> StudyState:
+def select_photos(
+    study: StudyFolder, db: Session, options: Options, *, freezing: bool
+) -> Selection:
     snapshot = take_snapshot(study, db, options.boxes)
     photos = [p for box in snapshot.boxes for p in box.photos if options.covers(p.session)]
     queue = _covered(waiting_for_review(db), options)
@@ -70,7 +72,7 @@ def read_state(study: StudyFolder, db: Session, options: Options, *, freezing: b
     if not photos:
         raise RigError("There are no accepted photos to export. Check the boxes and dates.")
     used = {photo.protocol_id for photo in photos}
-    return StudyState(
+    return Selection(
         name=study.settings.study.name,
         settings=study.settings,
         identity=db.exec(select(Identity)).one(),

@@ -13,13 +13,13 @@ def column(description: str) -> Any:
     return Field(description=description)
 
 
-class Row(BaseModel):
+class TableRow(BaseModel):
     table: ClassVar[str]
     key: ClassVar[str | None] = None
     refers_to: ClassVar[dict[str, str]] = {}  # a column, and the table whose key it holds
 
 
-class SpeciesRow(Row):
+class SpeciesRow(TableRow):
     """Each species that was sown."""
 
     table, key = "species", "species"
@@ -35,7 +35,7 @@ class SpeciesRow(Row):
     crops: int = column("Single-plant crops.")
 
 
-class BoxRow(Row):
+class BoxRow(TableRow):
     """Each box."""
 
     table, key = "boxes", "box"
@@ -52,7 +52,7 @@ class BoxRow(Row):
     private: str = column("The plan's own columns, as JSON; empty unless asked for.")
 
 
-class SessionRow(Row):
+class SessionRow(TableRow):
     """Each day at the rig."""
 
     table, key = "sessions", "session"
@@ -63,7 +63,7 @@ class SessionRow(Row):
     remark: str = column("Why boxes were left out that day; empty unless asked for.")
 
 
-class ImageRow(Row):
+class ImageRow(TableRow):
     """Each tray photo."""
 
     table, key = "images", "image_id"
@@ -95,7 +95,7 @@ class ImageRow(Row):
     sha256: str = column("Hash of the camera's original file.")
 
 
-class PlantRow(Row):
+class PlantRow(TableRow):
     """Each crop: one plant on one day."""
 
     table, key = "plants", "file"
@@ -126,7 +126,7 @@ class PlantRow(Row):
     box_fold: int = column("0-3: no box is in two of these folds.")
 
 
-class CorrectionRow(Row):
+class CorrectionRow(TableRow):
     """Each exclusion, override and other correction that was in force."""
 
     table, key = "corrections", "entry"
@@ -138,7 +138,7 @@ class CorrectionRow(Row):
     who: str = column("By whom; empty unless asked for.")
 
 
-class ChangeRow(Row):
+class ChangeRow(TableRow):
     """Each difference from the version before."""
 
     table = "changes"
@@ -149,7 +149,7 @@ class ChangeRow(Row):
     after: str = column("As it is.")
 
 
-class NoteRow(Row):
+class NoteRow(TableRow):
     """Each note and plant count; only where asked for."""
 
     table = "notes"

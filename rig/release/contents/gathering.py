@@ -10,14 +10,13 @@ from rig import __version__
 from rig.analysis.records import VERSION
 from rig.base.progress import Progress
 from rig.protocol.days import session_day
-from rig.release.changes import facts_of, list_changes
-from rig.release.contents import Contents, Manifest, read_photos, write_photos
-from rig.release.ledger import Ledger
-from rig.release.names import species_folders
+from rig.release.contents.lineage import facts_of, list_changes
+from rig.release.contents.manifest import Contents, Manifest, read_photos, write_photos
+from rig.release.contents.naming import CropNamer, species_folders
+from rig.release.contents.photo_rows import PhotoRows
+from rig.release.contents.rows import BoxRow, CorrectionRow, NoteRow, SessionRow, SpeciesRow
+from rig.release.contents.selection import Selection
 from rig.release.options import Options
-from rig.release.photo_rows import PhotoRows
-from rig.release.rows import BoxRow, CorrectionRow, NoteRow, SessionRow, SpeciesRow
-from rig.release.state import StudyState
 from rig.study.folder import StudyFolder
 from rig.study.schedule.agenda import series_of
 
@@ -26,14 +25,14 @@ ROUTINE_ACTIONS = frozenset({"note", "mark", "plan", "import"})  # the tables ho
 
 def gather(
     study: StudyFolder,
-    state: StudyState,
+    state: Selection,
     options: Options,
     version: str | None,
     earlier: list[Contents],
     photos_file: Path,
     progress: Progress,
 ) -> Contents:
-    ledger = Ledger(earlier, options.seed)
+    ledger = CropNamer(earlier, options.seed)
     folders = species_folders((box.species for box in state.boxes.values()), ledger.folders)
     rows = PhotoRows(study, state, options, ledger, folders)
     write_photos(photos_file, rows.photos(progress))
@@ -68,7 +67,7 @@ def gather(
 
 
 def _species_rows(
-    state: StudyState, folders: dict[str, str], rows: PhotoRows
+    state: Selection, folders: dict[str, str], rows: PhotoRows
 ) -> Iterator[SpeciesRow]:
     boxes = Counter(box.species for box in state.boxes.values())
     images = Counter(photo.species for photo in state.photos)
@@ -86,7 +85,7 @@ def _species_rows(
         )
 
 
-def _box_rows(state: StudyState, options: Options) -> Iterator[BoxRow]:
+def _box_rows(state: Selection, options: Options) -> Iterator[BoxRow]:
     # Not today, or the same study would give other bytes tomorrow.
     last_day = max(photo.session for photo in state.photos)
     days = {box.box: [photo.session for photo in box.photos] for box in state.snapshot.boxes}
@@ -109,7 +108,7 @@ def _box_rows(state: StudyState, options: Options) -> Iterator[BoxRow]:
         )
 
 
-def _session_rows(state: StudyState, private: bool) -> Iterator[SessionRow]:
+def _session_rows(state: Selection, private: bool) -> Iterator[SessionRow]:
     operators: dict[date, list[str]] = defaultdict(list)
     for photo in state.photos:
         operators[photo.session].append(photo.operator)
@@ -122,7 +121,7 @@ def _session_rows(state: StudyState, private: bool) -> Iterator[SessionRow]:
         )
 
 
-def _correction_rows(state: StudyState, private: bool) -> Iterator[CorrectionRow]:
+def _correction_rows(state: Selection, private: bool) -> Iterator[CorrectionRow]:
     for entry in state.history:
         if entry.action not in ROUTINE_ACTIONS:
             yield CorrectionRow(

@@ -10,12 +10,12 @@ from jinja2 import Environment, StrictUndefined
 from rig.base.text import spans
 from rig.protocol.optics import compute_optics
 from rig.protocol.settings import Settings
-from rig.release.contents import Contents
+from rig.release.contents.manifest import Contents
+from rig.release.contents.rows import TableRow
 from rig.release.options import FIELD_PART, LICENCES
-from rig.release.rows import Row
 
 
-def datasheet(contents: Contents, tables: Iterable[type[Row]]) -> str:
+def datasheet(contents: Contents, tables: Iterable[type[TableRow]]) -> str:
     manifest = contents.manifest
     images: Counter[tuple[str, object]] = Counter()
     for image in contents.images():

@@ -8,15 +8,15 @@ import cv2
 import numpy as np
 
 from rig.base.errors import RigError
-from rig.release.contents import Photo
+from rig.release.contents.manifest import ReleasedPhoto
+from rig.release.contents.rows import PlantRow
 from rig.release.options import FIELD_PART, Options, Part
-from rig.release.rows import PlantRow
 from rig.release.staging import Staging
 from rig.vision.files.pixels import decode_rgb, encode_png
 from rig.vision.plants.types import Plant, Rgb
 
 
-def write_pictures(stage: Staging, root: Path, photo: Photo, options: Options) -> None:
+def write_pictures(stage: Staging, root: Path, photo: ReleasedPhoto, options: Options) -> None:
     data = _read_checked(root, photo)
     converts = options.png and not photo.source.endswith(".png")
     trays = Part.FULLIMAGES in options.parts
@@ -39,7 +39,7 @@ def write_pictures(stage: Staging, root: Path, photo: Photo, options: Options) -
             )
 
 
-def bytes_needed(photo: Photo, options: Options) -> int:
+def bytes_needed(photo: ReleasedPhoto, options: Options) -> int:
     """An upper bound: a PNG is never much larger than its pixels."""
     pixels = (photo.image.width_px or 0) * (photo.image.height_px or 0)
     tray = (3 * pixels if options.png else photo.size_bytes) * (Part.FULLIMAGES in options.parts)
@@ -48,7 +48,7 @@ def bytes_needed(photo: Photo, options: Options) -> int:
     return tray + crops * len(options.crop_folders)
 
 
-def _read_checked(root: Path, photo: Photo) -> bytes:
+def _read_checked(root: Path, photo: ReleasedPhoto) -> bytes:
     path = root / photo.source
     data = path.read_bytes() if path.is_file() else b""
     if hashlib.sha256(data).hexdigest() != photo.image.sha256:

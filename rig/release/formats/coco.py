@@ -7,9 +7,9 @@ from typing import TextIO
 
 import numpy as np
 
-from rig.release.contents import Contents, Manifest
+from rig.release.contents.manifest import Contents, Manifest
+from rig.release.contents.rows import ImageRow
 from rig.release.options import LICENCES, Part
-from rig.release.rows import ImageRow
 from rig.vision.plants.types import Plant
 
 COCO_FILE = "annotations/coco.json"

@@ -13,7 +13,7 @@ from rig.base.durable import sha256_of
 from rig.base.errors import BadInput
 from rig.base.progress import Progress, no_progress
 from rig.release.checksums import CHECKSUM_FILE, Checksums, is_release, read_checksums
-from rig.release.frozen import find_frozen
+from rig.release.versions.frozen import find_frozen
 from rig.study.folder import StudyFolder
 from rig.study.safety.verify import DESKTOP_LITTER, Flaw, FlawKind, Verification
 

@@ -5,15 +5,15 @@ from pathlib import Path
 
 from rig.base.cores import in_threads
 from rig.base.progress import Progress
-from rig.release.citation import citation_cff, licence_notice
-from rig.release.coco import COCO_FILE, write_coco
-from rig.release.contact_sheet import CONTACT_SHEET, contact_sheet
-from rig.release.contents import Contents
-from rig.release.datasheet import datasheet
+from rig.release.contents.manifest import Contents
+from rig.release.formats.citation import citation_cff, licence_notice
+from rig.release.formats.coco import COCO_FILE, write_coco
+from rig.release.formats.contact_sheet import CONTACT_SHEET, contact_sheet
+from rig.release.formats.datasheet import datasheet
+from rig.release.formats.pictures import write_pictures
+from rig.release.formats.tables import SPECIES_INDEX, species_index, tables_of, write_tables
 from rig.release.options import Part
-from rig.release.pictures import write_pictures
 from rig.release.staging import Staging
-from rig.release.tables import SPECIES_INDEX, species_index, tables_of, write_tables
 
 
 def write_release(stage: Staging, root: Path, contents: Contents, progress: Progress) -> None:

@@ -9,8 +9,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
-from rig.release.options import Options
-from rig.release.rows import (
+from rig.release.contents.rows import (
     BoxRow,
     ChangeRow,
     CorrectionRow,
@@ -20,25 +19,26 @@ from rig.release.rows import (
     SessionRow,
     SpeciesRow,
 )
+from rig.release.options import Options
 from rig.vision.plants.types import Plant
 
 MASKS_AS_TEXT = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
 
 
-class Find(BaseModel):
+class ReleasedPlant(BaseModel):
     model_config = MASKS_AS_TEXT
 
     plant: Plant
     crop: PlantRow | None  # None for plants that have grown together
 
 
-class Photo(BaseModel):
+class ReleasedPhoto(BaseModel):
     model_config = MASKS_AS_TEXT
 
     image: ImageRow
     source: str  # the original, relative to the study
     size_bytes: int
-    finds: list[Find]
+    finds: list[ReleasedPlant]
 
     @property
     def crops(self) -> list[tuple[PlantRow, Plant]]:
@@ -80,7 +80,7 @@ class Contents:
     manifest: Manifest
     photos_file: Path  # read a photo at a time, so that memory stays flat
 
-    def photos(self) -> Iterator[Photo]:
+    def photos(self) -> Iterator[ReleasedPhoto]:
         return read_photos(self.photos_file)
 
     def images(self) -> Iterator[ImageRow]:
@@ -90,12 +90,12 @@ class Contents:
         return (crop for photo in self.photos() for crop, _ in photo.crops)
 
 
-def write_photos(file: Path, photos: Iterable[Photo]) -> None:
+def write_photos(file: Path, photos: Iterable[ReleasedPhoto]) -> None:
     with gzip.GzipFile(file, "wb", compresslevel=3, mtime=0) as lines:
         for photo in photos:
             lines.write(photo.model_dump_json().encode() + b"\n")
 
 
-def read_photos(file: Path) -> Iterator[Photo]:
+def read_photos(file: Path) -> Iterator[ReleasedPhoto]:
     with gzip.open(file) as lines:
-        yield from map(Photo.model_validate_json, lines)
+        yield from map(ReleasedPhoto.model_validate_json, lines)

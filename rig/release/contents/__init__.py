@@ -1,0 +1,1 @@
+"""What goes into a release: which photos, under which names, with which rows."""

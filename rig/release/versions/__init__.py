@@ -1,0 +1,1 @@
+"""Frozen versions: naming, freezing, copying out and verifying them."""
