@@ -23,7 +23,7 @@ from rig.base import child
 
 LOADED = (
     "rig.cli.main",
-    "rig.analysis.worker",
+    "rig.analysis.pipeline.worker",
     "rig.release.export",
     "rig.simulator.body",
     "rig.study.intake.decoder",

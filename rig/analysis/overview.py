@@ -1,39 +1,33 @@
-"""Growth curves, plant counts and suggestions, from what is computed already."""
+"""Curves, plant counts and suggestions, kept current by reading only the boxes that changed."""
 
+import threading
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import date
-from statistics import fmean
 
-from rig.analysis.measurements import box_so_far
-from rig.analysis.results import BoxMeasurement, Failure
-from rig.analysis.snapshot import BoxPhotos, Snapshot
+from sqlmodel import col, select
+
+from rig.analysis.growth import BoxCurve, GrowthPoint, box_curve, species_curves
+from rig.analysis.measurements import boxes_so_far
+from rig.analysis.pipeline.inputs import (
+    BoxPhotos,
+    BoxRevision,
+    box_revisions,
+    cache_of,
+    take_snapshot,
+)
+from rig.analysis.pipeline.run import track_in_background
+from rig.analysis.plants.rows import BoxMeasurement, Failure
+from rig.base.errors import BadInput
 from rig.protocol.series import Series
 from rig.protocol.settings import BoxSettings
 from rig.protocol.state import Stage, Step
+from rig.study.db.lookup import get_box
 from rig.study.db.models import Box
+from rig.study.folder import StudyFolder
+from rig.study.safety.change_marks import current_mark
 from rig.study.schedule.agenda import series_of
-
-
-@dataclass(frozen=True)
-class GrowthPoint:
-    age_days: int  # since the box's emergence, or else since its first green
-    area_per_plant_mm2: float
-    green_cover: float
-    boxes: int  # how many it is the mean of
-
-    @property
-    def cover_percent(self) -> float:
-        return 100 * self.green_cover
-
-
-@dataclass(frozen=True)
-class BoxCurve:
-    box: int
-    species: str
-    days: list[BoxMeasurement]
-    points: list[GrowthPoint]
 
 
 @dataclass(frozen=True)
@@ -74,37 +68,91 @@ class Overview:
 class BoxSummary:
     """One box's share of the overview."""
 
+    revision: BoxRevision
     curve: BoxCurve
     suggestions: list[Suggestion]
     failures: list[Failure]
     pending: list[int]
 
 
-def summarise(snapshot: Snapshot, boxes: Iterable[Box], today: date) -> dict[int, BoxSummary]:
-    settings, summaries = snapshot.recipe.settings, {}
-    photographed = {own.box: own for own in snapshot.boxes}
-    for box in boxes:
-        own = photographed.get(box.number, BoxPhotos(box.number, [], []))
-        measured = box_so_far(snapshot, own, plants=False)
-        series = series_of(box, snapshot.rulebook, (photo.session for photo in own.photos))
-        covered = settings.analysis.covered_percent / 100
-        summaries[box.number] = BoxSummary(
-            box_curve(box, measured.boxes),
-            _suggestions(box, measured.boxes, covered, _worth_ending(series, today)),
-            measured.failures,
-            measured.pending,
-        )
-    return summaries
+class Overviews:
+    def __init__(self, study: StudyFolder) -> None:
+        self.latest = Overview()  # as of the last `read`, for those who must not wait
+        self._study, self._lock = study, threading.Lock()
+        self._read_at: object = None
+        self._summaries: dict[int, BoxSummary] = {}
+
+    def read(self) -> Overview:
+        with self._lock:
+            study = self._study
+            # Far cheaper than the boxes' revisions, none of which can change unless this does.
+            now = current_mark(study), study.settings, study.today(), cache_of(study).editions()
+            if now != self._read_at:
+                try:
+                    self._refresh()
+                except BadInput as error:
+                    self._summaries, self.latest = {}, Overview(obstacle=str(error))
+                self._read_at = now
+            return self.latest
+
+    def revisions(self) -> dict[int, BoxRevision]:
+        self.read()
+        return {box: summary.revision for box, summary in self._summaries.items()}
+
+    def box_days(self, box: int | None = None) -> list[BoxMeasurement]:
+        """The rows of `rig measure --boxes` so far, of every box or of one."""
+        if (overview := self.read()).obstacle:
+            raise BadInput(overview.obstacle)
+        if box is not None:
+            with self._study.read() as db:
+                get_box(db, box)
+        return [day for own in overview.box_curves if box in (None, own.box) for day in own.days]
+
+    def catch_up(self, give_way: Callable[[], None]) -> None:
+        """Measure the photos that wait. One that fails waits for `rig measure` instead."""
+
+        def between_steps() -> None:
+            give_way()
+            self.read()
+
+        between_steps()
+        waiting = [box for box, summary in self._summaries.items() if summary.pending]
+        track_in_background(self._study, waiting, between_steps)
+
+    def _refresh(self) -> None:
+        study, before = self._study, {box: own.revision for box, own in self._summaries.items()}
+        with study.read() as db:
+            if (revisions := box_revisions(study, db)) == before:
+                return
+            stale = [box for box in revisions if revisions[box] != before.get(box)]
+            boxes = db.exec(select(Box).where(col(Box.number).in_(stale))).all()
+            snapshot = take_snapshot(study, db, stale)
+        by_number, summaries = {box.number: box for box in boxes}, {}
+        covered, today = study.settings.analysis.covered_percent / 100, study.today()
+        photographed = {own.box: own for own in snapshot.boxes}
+        snapshot = replace(snapshot, boxes=[photographed.get(n, BoxPhotos(n)) for n in stale])
+        for own, measured in zip(snapshot.boxes, boxes_so_far(snapshot), strict=True):
+            box, days = by_number[own.box], [photo.totals for photo in measured.photos]
+            series = series_of(box, snapshot.rulebook, (photo.session for photo in own.photos))
+            summaries[own.box] = BoxSummary(
+                revisions[own.box],
+                box_curve(box, days),
+                _suggestions(box, days, covered, _worth_ending(series, today)),
+                measured.failures,
+                measured.pending,
+            )
+        self._summaries = {box: summaries.get(box) or self._summaries[box] for box in revisions}
+        self.latest = _joined(list(self._summaries.values()), study.settings.box)
 
 
-def join_summaries(summaries: Sequence[BoxSummary], settings: BoxSettings) -> Overview:
+def _joined(summaries: Sequence[BoxSummary], settings: BoxSettings) -> Overview:
     curves = [summary.curve for summary in summaries]
     counted: dict[str, dict[int, int | None]] = defaultdict(dict)
     for curve in curves:
         counted[curve.species][curve.box] = _count(curve.days)
     return Overview(
         box_curves=[curve for curve in curves if curve.days],
-        species_curves=_species_curves(curves),
+        species_curves=species_curves(curves),
         counts=[
             SpeciesCount(name, sum(filter(None, own.values())), settings.plants_wanted, own)
             for name, own in counted.items()
@@ -127,39 +175,6 @@ def _worth_ending(series: Series, today: date) -> bool:
 def _count(days: list[BoxMeasurement]) -> int | None:
     """From the latest photo that is registered, since a closed canopy hides its plants."""
     return next((day.count for day in reversed(days) if day.registered), None)
-
-
-def box_curve(box: Box, days: list[BoxMeasurement]) -> BoxCurve:
-    green = [day for day in days if day.count]
-    points = [
-        GrowthPoint(
-            (day.day - (box.emerged_on or green[0].day)).days,
-            day.area_mm2 / day.count,
-            day.green_cover,
-            1,
-        )
-        for day in green
-    ]
-    return BoxCurve(box.number, box.species, days, points)
-
-
-def _species_curves(curves: list[BoxCurve]) -> dict[str, list[GrowthPoint]]:
-    points: dict[str, dict[int, list[GrowthPoint]]] = defaultdict(lambda: defaultdict(list))
-    for curve in curves:
-        for point in curve.points:
-            points[curve.species][point.age_days].append(point)
-    return {
-        species: [
-            GrowthPoint(
-                age,
-                fmean(point.area_per_plant_mm2 for point in same),
-                fmean(point.green_cover for point in same),
-                len(same),
-            )
-            for age, same in sorted(by_age.items())
-        ]
-        for species, by_age in points.items()
-    }
 
 
 def _suggestions(

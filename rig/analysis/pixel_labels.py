@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 from sqlmodel import col, select
 
-from rig.analysis.reading import photo_reader
-from rig.analysis.snapshot import fitted_bayes
+from rig.analysis.pipeline.inputs import fitted_bayes
+from rig.analysis.pipeline.run import photo_reader
 from rig.base.errors import BadInput
 from rig.base.text import count
 from rig.study.corrections.history import Author, Entry, correcting
@@ -16,7 +16,7 @@ from rig.study.db.models import LabelledPixel
 from rig.study.folder import StudyFolder
 from rig.study.photos.captures import view_capture
 from rig.study.settings_changes import change_settings
-from rig.vision.plants.types import PAPER_BAYES, BayesModel, Method
+from rig.vision.plants.types import BayesModel, Method
 
 PAPER_PIXELS = 40
 MAX_PIXELS_AT_ONCE = 500
@@ -90,7 +90,7 @@ def forget_pixels(study: StudyFolder, author: Author) -> Entry | None:
 def study_bayes(study: StudyFolder) -> BayesModel:
     """The paper's until pixels are labelled. Raises BadInput if the labels give no model."""
     with study.read() as db:
-        return fitted_bayes(db) or PAPER_BAYES
+        return fitted_bayes(db)
 
 
 def use_method(study: StudyFolder, method: Method) -> None:

@@ -14,7 +14,7 @@ from rig.cli.output import finish, progress_bar, table, warn
 from rig.cli.release import PANEL
 
 if TYPE_CHECKING:
-    from rig.analysis.audit_report import AuditReport
+    from rig.analysis.audit.report import AuditReport
 
 
 @app.command(rich_help_panel=PANEL)
@@ -27,8 +27,8 @@ def audit(
     """Find boxes that look like another species, and plants that look like strays."""
     check_output(pictures, ".png")
 
-    from rig.analysis.audit import audit_study
-    from rig.analysis.audit_sheet import write_sheet
+    from rig.analysis.audit.run import audit_study
+    from rig.analysis.audit.sheet import write_sheet
 
     with open_study() as study, progress_bar("Auditing") as advance:
         if pictures and pictures.resolve().is_relative_to(study.photos):

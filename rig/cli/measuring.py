@@ -13,7 +13,7 @@ from rig.cli.output import finish, progress_bar, table, warn
 from rig.cli.setup import Paper
 
 if TYPE_CHECKING:
-    from rig.analysis.results import BoxMeasurement, PlantMeasurement
+    from rig.analysis.plants.rows import BoxMeasurement, PlantMeasurement
 
 PANEL = "Plants"
 
@@ -62,7 +62,7 @@ def calibrate(
     """Measure the scale from a photo of the target. Measurements follow at once."""
     from dataclasses import asdict
 
-    from rig.analysis import calibrating
+    from rig.analysis import calibration as calibrating
     from rig.base.text import count
 
     is_id = photo.isascii() and photo.isdigit() and len(photo) < 19 and not Path(photo).is_file()
@@ -124,7 +124,7 @@ def measure(
 ) -> None:
     """Measure every plant on every day. Only what has changed is computed."""
     from rig.analysis.measurements import measure_study
-    from rig.analysis.tables import boxes_csv, plants_csv
+    from rig.analysis.plants.tables import boxes_csv, plants_csv
     from rig.base.durable import write_durably
     from rig.base.text import count
 
@@ -158,12 +158,12 @@ def plant(
     why: Why = "",
 ) -> None:
     """Mark a plant as a stray weed or a false find, or as sown after all."""
-    from rig.analysis.marking import mark_plant
-    from rig.study.db.models import Mark
+    from rig.analysis.dismissing import dismiss_plant
+    from rig.study.db.models import Dismissal
 
-    mark = {Verdict.WEED: Mark.STRAY_WEED, Verdict.FALSE: Mark.FALSE_FIND}.get(verdict)
+    mark = {Verdict.WEED: Dismissal.STRAY_WEED, Verdict.FALSE: Dismissal.FALSE_FIND}.get(verdict)
     with changing_study(who, why) as (study, author):
-        finish_correction(mark_plant(study, author, photo, number, mark))
+        finish_correction(dismiss_plant(study, author, photo, number, mark))
 
 
 def _plant_table(plants: list[PlantMeasurement]) -> str:

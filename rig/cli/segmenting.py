@@ -49,6 +49,7 @@ def segment(
     from rig.vision.files.sources import PICTURE_SUFFIXES, find_files
     from rig.vision.plants.batch import plan_jobs, run_jobs
     from rig.vision.plants.bayes_file import read_model
+    from rig.vision.plants.segmenter import Segmenter
 
     method = method or (Method.BAYES if bayes else Method.DEFAULT)
     if bayes and method is not Method.BAYES and not posterior:
@@ -59,7 +60,7 @@ def segment(
     jobs = plan_jobs(photos, out, posterior=posterior, true_masks=true_masks)
     results, rows, scores = [], [], []
     with progress_bar("Segmenting") as advance:
-        for outcome in run_jobs(jobs, settings_here(), method, model):
+        for outcome in run_jobs(jobs, settings_here(), Segmenter(method, model)):
             photo, score = outcome.job.photo, outcome.score
             if outcome.error:
                 warn(f"Skipped {photo}: {outcome.error}")

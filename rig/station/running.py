@@ -5,8 +5,7 @@ from contextlib import AbstractContextManager, ExitStack, closing, contextmanage
 from dataclasses import dataclass
 from functools import partial
 
-from rig.analysis.background import Measurer
-from rig.analysis.overviews import Overviews
+from rig.analysis.overview import Overviews
 from rig.base.memory import give_back_large_blocks
 from rig.devices.camera.types import Deadlines
 from rig.devices.pedal import ModemLine
@@ -67,13 +66,13 @@ def running_station(
         station.start()
         stack.callback(_stop, station)
         overviews = Overviews(study)
-        stack.enter_context(_measuring(station, Measurer(study, overviews)))
+        stack.enter_context(_measuring(station, overviews))
         yield Rig(station, practice, overviews)
 
 
-def _measuring(station: Station, measurer: Measurer) -> AbstractContextManager[None]:
+def _measuring(station: Station, overviews: Overviews) -> AbstractContextManager[None]:
     return repeating(
-        lambda stopping: measurer.catch_up(partial(give_way, station.panel, stopping)),
+        lambda stopping: overviews.catch_up(partial(give_way, station.panel, stopping)),
         MEASURE_EVERY_S,
     )
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from rig.analysis.overviews import Overviews
+from rig.analysis.overview import Overviews
 from rig.base.clock import Clock
 from rig.base.errors import RigError
 from rig.protocol.problems import Fault

@@ -40,7 +40,7 @@ def verify(study: StudyFolder, progress: JobProgress, folder: Path) -> Report:
 
 
 def audit(study: StudyFolder, progress: JobProgress) -> Report:
-    from rig.analysis.audit import audit_study
+    from rig.analysis.audit.run import audit_study
 
     report = audit_study(study, lambda step: partial(progress, doing=step))
     return Report(report.summary, attention=report.needs_attention)

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from rig.analysis.measurements import masked_boxes
-from rig.analysis.snapshot import read_snapshot
+from rig.analysis.pipeline.inputs import read_snapshot
 from rig.protocol.state import State
 from rig.simulator import frame, painting, seedlings, stones
 from rig.simulator.scene import Scene, Shot

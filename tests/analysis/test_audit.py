@@ -1,22 +1,24 @@
 import shutil
 from collections import Counter
+from datetime import date
 from unittest.mock import patch
 
 import pytest
 from PIL import Image
 
-from rig.analysis import audit_crops
-from rig.analysis.audit import NO_PHOTO, audit_study
-from rig.analysis.audit_report import REPORT_FILE, last_audit, picture_path
-from rig.analysis.marking import mark_plant
+from rig.analysis.audit import crops as audit_crops
+from rig.analysis.audit.report import REPORT_FILE, last_audit, overtaken, picture_path
+from rig.analysis.audit.run import NO_PHOTO, audit_study
+from rig.analysis.dismissing import dismiss_plant
 from rig.analysis.measurements import measured_so_far
-from rig.analysis.overviews import Overviews
+from rig.analysis.overview import Overviews
 from rig.base.errors import RigError
-from rig.study.corrections.boxes import exchange_species
+from rig.protocol.state import Step
+from rig.study.corrections.boxes import exchange_species, mark_boxes
 from rig.study.corrections.history import Author
 from rig.study.corrections.notes import add_note
 from rig.study.corrections.photos import exclude_photos
-from rig.study.db.models import Mark
+from rig.study.db.models import Dismissal
 from rig.study.folder import StudyFolder
 from rig.study.locks import exclusively
 from rig.study.photos.captures import list_captures
@@ -63,19 +65,21 @@ def test_an_exchange_is_found_and_every_other_box_accounted_for(first):
 def test_after_the_correction_nothing_is_suspect_and_nothing_decoded(audited):
     kept = last_audit(audited)
     add_note(audited, AUTHOR, "A note changes no plant.")
-    assert kept.basis == Overviews(audited).basis()
+    mark_boxes(audited, AUTHOR, [1], Step.EMERGED, date(2026, 2, 1))
+    assert not kept.out_of_date(Overviews(audited).revisions())
+    assert not any(overtaken(audited, suspect) for suspect in kept.report.boxes)
     exchange_species(audited, AUTHOR, 1, 5)
-    now = Overviews(audited).basis()
-    assert kept.basis != now
-    assert all(kept.overtaken(suspect, now) for suspect in kept.report.boxes)
+    now = Overviews(audited).revisions()
+    assert kept.out_of_date(now)
+    assert all(overtaken(audited, suspect) for suspect in kept.report.boxes)
     report, decodes = audit_counting_decodes(audited)
     assert (report.boxes, decodes) == ([], {})
-    assert last_audit(audited).basis == now
+    assert not last_audit(audited).out_of_date(now)
 
 
 def test_marked_and_touching_plants_and_damaged_photos_are_left_out(audited):
     shown = last_audit(audited).report.boxes[0].own[0]
-    mark_plant(audited, AUTHOR, shown.capture, shown.plant, Mark.STRAY_WEED)
+    dismiss_plant(audited, AUTHOR, shown.capture, shown.plant, Dismissal.STRAY_WEED)
     (lost,) = list_captures(audited, box=8)
     (audited.root / lost.path).write_bytes(b"damaged")
     others = [photo.id for photo in list_captures(audited) if photo.box not in (shown.box, 8)]

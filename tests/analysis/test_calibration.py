@@ -8,7 +8,7 @@ import pypdfium2
 import pytest
 from PIL import Image
 
-from rig.analysis.calibrating import calibrate
+from rig.analysis.calibration import calibrate
 from rig.analysis.measurements import measured_so_far
 from rig.base.errors import BadInput
 from rig.labels.target import target_pdf

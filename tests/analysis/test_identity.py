@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rig.analysis.measurements import measure_study
-from rig.analysis.records import Doubt, Identity
-from rig.analysis.tracking import Canopy, Tracker
+from rig.analysis.plants.days import IdentityDoubt, PlantIdentity
+from rig.analysis.plants.tracking import Canopy, Tracker
 from rig.simulator.frame import truth
 from rig.simulator.scene import Scene, Tray
 from rig.vision.files.pixels import decode_rgb
@@ -79,7 +79,7 @@ def test_stirred_stones_leave_every_later_number_unsure_but_well_guessed(study, 
     found = measure_study(study)
     assert [day.registered for day in found.boxes] == [True, False, False]
     later = [plant for plant in found.plants if plant.day != found.boxes[0].day]
-    assert {plant.doubt for plant in later} == {Doubt.UNREGISTERED}
+    assert {plant.doubt for plant in later} == {IdentityDoubt.UNREGISTERED}
     result = score(study, taken)
     assert result.kept == result.lone > 20
 
@@ -112,30 +112,36 @@ def followed(*days):
 def test_plants_that_merge_and_part_again_get_their_numbers_back():
     apart = [(50, 50, 5), (70, 50, 4)]
     _, merged, parted = followed(apart, [(60, 50, 16)], apart[::-1])
-    assert merged == [Identity(1, (2,), Doubt.MERGED)]
-    assert parted == [Identity(2), Identity(1)]
+    assert merged == [PlantIdentity(1, (2,), IdentityDoubt.MERGED)]
+    assert parted == [PlantIdentity(2), PlantIdentity(1)]
 
 
 def test_a_pulled_plant_does_not_return_under_its_neighbour():
-    assert followed([(50, 50, 4), (70, 50, 4)], [(50, 50, 6)], [(50, 50, 26)])[-1] == [Identity(1)]
+    assert followed([(50, 50, 4), (70, 50, 4)], [(50, 50, 6)], [(50, 50, 26)])[-1] == [
+        PlantIdentity(1)
+    ]
 
 
 def test_a_speck_among_plants_counts_only_once_it_has_grown():
     days = followed(*([(50, 50, 8), (150, 50, radius)] for radius in (0.5, 0.5, 2)))
-    assert [day[1] for day in days] == [Identity(2, provisional=True)] * 2 + [Identity(2)]
+    assert [day[1] for day in days] == [PlantIdentity(2, provisional=True)] * 2 + [PlantIdentity(2)]
 
 
 def test_an_empty_day_loses_no_number():
-    assert followed([(50, 50, 4)], [], [(50, 50, 5)]) == [[Identity(1)], [], [Identity(1)]]
+    assert followed([(50, 50, 4)], [], [(50, 50, 5)]) == [
+        [PlantIdentity(1)],
+        [],
+        [PlantIdentity(1)],
+    ]
 
 
 @pytest.mark.parametrize(
     ("then", "now", "doubts"),
     [
-        ([(50, 50, 12)], [(50, 50, 5)], [Doubt.SHRANK]),
-        ([(50, 50, 3)], [(65, 50, 3)], [Doubt.MOVED]),
-        ([(50, 50, 3)], [(46, 50, 3), (54, 50, 3)], [Doubt.SPLIT] * 2),
-        ([(50, 50, 9)], [(50, 50, 12), (70, 50, 2)], [None, Doubt.LOOSE]),
+        ([(50, 50, 12)], [(50, 50, 5)], [IdentityDoubt.SHRANK]),
+        ([(50, 50, 3)], [(65, 50, 3)], [IdentityDoubt.MOVED]),
+        ([(50, 50, 3)], [(46, 50, 3), (54, 50, 3)], [IdentityDoubt.SPLIT] * 2),
+        ([(50, 50, 9)], [(50, 50, 12), (70, 50, 2)], [None, IdentityDoubt.LOOSE]),
         ([(50, 50, 9)], [(50, 50, 12), (100, 50, 2)], [None, None]),
     ],
 )

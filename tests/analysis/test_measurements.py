@@ -3,19 +3,16 @@ import io
 import math
 import os
 import shutil
-import subprocess
-from datetime import date
 from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rig.analysis.looking import outlined_photo
-from rig.analysis.marking import mark_plant
-from rig.analysis.measurements import masked_boxes, measure_study, measured_so_far
-from rig.analysis.snapshot import read_snapshot
-from rig.analysis.tables import plants_csv
+from rig.analysis.dismissing import dismiss_plant
+from rig.analysis.measurements import measure_study, measured_so_far
+from rig.analysis.pipeline.inputs import cache_of
+from rig.analysis.plants.tables import plants_csv
 from rig.base.child import NICENESS
 from rig.base.errors import BadInput
 from rig.base.spreadsheet import csv_text
@@ -24,18 +21,21 @@ from rig.study.corrections.boxes import set_species
 from rig.study.corrections.history import Author
 from rig.study.corrections.photos import exclude_photos
 from rig.study.corrections.undo import undo
-from rig.study.db.models import Mark, Origin
+from rig.study.db.models import Dismissal, Origin
 from rig.study.photos.captures import list_captures
 from rig.study.settings_changes import change_settings
-from tests.kit import RIG, make_study, rig, rig_json, wait_for
+from tests.kit import make_study, rig, rig_json, wait_for
 
 ME = Author("me")
 
 
 def work_done(study):
-    steps = []
-    measure_study(study, progress=lambda done, total: steps.append(done))
-    return len(steps)
+    """How many photos are segmented, and which boxes are followed."""
+    cache = cache_of(study)
+    photos, boxes = cache.segmented(), cache.editions()
+    measure_study(study)
+    followed = [box for box, edition in cache.editions().items() if edition != boxes.get(box)]
+    return len(cache.segmented() - photos), followed
 
 
 def test_the_command_gives_plants_and_boxes(grown, tmp_path):
@@ -62,33 +62,12 @@ def test_the_command_gives_plants_and_boxes(grown, tmp_path):
 def test_only_what_changed_is_computed(grown):
     change_settings(grown, {"box": {"plants_wanted": 9}, "schedule": {"series_days": 9}})
     set_species(grown, ME, [33], "Other")
-    assert work_done(grown) == 0
+    assert work_done(grown) == (0, [])
     exclude_photos(grown, Author("me", "why"), [list_captures(grown, 33)[0].id])
-    assert work_done(grown) == 1  # the box is followed again; no photo is segmented
+    assert work_done(grown) == (0, [33])
     change_settings(grown, {"analysis": {"method": "exgr"}})
     assert len(measured_so_far(grown).pending) == 5
-    assert work_done(grown) == 5 + 2
-
-
-@pytest.mark.parametrize("damage", [lambda d: d[:99], lambda d: d.replace(b"1", b"2")])
-def test_damaged_records_are_rebuilt(grown, damage):
-    before = measured_so_far(grown)
-    for file in grown.derived.rglob("*.*"):
-        file.write_bytes(damage(file.read_bytes()))
-    assert len(measured_so_far(grown).pending) == 6
-    assert measure_study(grown) == before
-
-
-def test_a_killed_run_and_two_at_once_give_the_same(grown):
-    before = measured_so_far(grown)
-    shutil.rmtree(grown.derived)
-    command = [*RIG, "-C", grown.root, "measure"]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as killed:
-        wait_for(lambda: any(grown.derived.rglob("*.plants")))
-        killed.kill()
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as other:
-        assert measure_study(grown) == before
-        assert len(other.communicate()[0].splitlines()) == 1 + len(before.plants)
+    assert work_done(grown) == (5, [25, 33])
 
 
 def test_a_photo_that_fails_is_named_and_tried_again(grown):
@@ -105,7 +84,7 @@ def test_a_photo_that_fails_is_named_and_tried_again(grown):
 def test_a_mark_follows_its_plant_through_days_and_methods(grown):
     before = measured_so_far(grown, [33])
     weed = before.plants[0]
-    mark_plant(grown, ME, before.boxes[1].capture, weed.plant, Mark.STRAY_WEED)
+    dismiss_plant(grown, ME, before.boxes[1].capture, weed.plant, Dismissal.STRAY_WEED)
     after = measured_so_far(grown, [33])
     assert [p.plant for p in after.plants if p.mark] == [weed.plant] * 3
     assert [day.count + 1 for day in after.boxes] == [day.count for day in before.boxes]
@@ -113,39 +92,17 @@ def test_a_mark_follows_its_plant_through_days_and_methods(grown):
     assert after.boxes[0].green_cover == pytest.approx(before.boxes[0].green_cover * share, 0.01)
 
     marked = [p for p in after.plants if p.mark]
-    assert mark_plant(grown, ME, marked[2].capture, marked[2].plant, None)
+    assert dismiss_plant(grown, ME, marked[2].capture, marked[2].plant, None)
     assert not any(p.mark for p in measured_so_far(grown, [33]).plants)
     undo(grown, ME)
     assert [p for p in measured_so_far(grown, [33]).plants if p.mark] == marked
     with pytest.raises(BadInput, match="no plant 9999"):
-        mark_plant(grown, ME, weed.capture, 9999, Mark.FALSE_FIND)
+        dismiss_plant(grown, ME, weed.capture, 9999, Dismissal.FALSE_FIND)
 
     shutil.rmtree(grown.derived)
     change_settings(grown, {"analysis": {"method": "exgr"}})
     (again,) = [p for p in measure_study(grown, [33]).plants if p.mark and p.day == marked[1].day]
     assert math.dist((again.x_px, again.y_px), (marked[1].x_px, marked[1].y_px)) < 20
-
-
-def test_lost_findings_are_noticed_by_those_who_need_them(grown):
-    before = measured_so_far(grown)
-    shutil.rmtree(grown.derived / "measurements" / "photos")
-    assert outlined_photo(grown, before.boxes[0].capture) is None
-    assert len(measured_so_far(grown).pending) == 3
-    assert measure_study(grown) == before
-
-
-def test_an_export_sees_its_snapshot_whatever_happens_next(grown):
-    before, photos = measured_so_far(grown), list_captures(grown, day=date(2026, 2, 7))
-    shutil.rmtree(grown.derived)
-    boxes = masked_boxes(grown, read_snapshot(grown), {photo.id for photo in photos})
-    first = next(boxes)
-    exclude_photos(grown, Author("me", "why"), [list_captures(grown, 33)[0].id])
-    measure_study(grown)
-    plants = [plant for box in (first, *boxes) for photo in box.photos for plant in photo.plants]
-    assert [p.measurement for p in plants] == [p for p in before.plants if p.day.day == 7]
-    for plant in plants:
-        area = plant.shape.mask.sum() / plant.measurement.px_per_mm**2
-        assert area == pytest.approx(plant.measurement.area_mm2, abs=0.02)
 
 
 def test_a_species_name_is_no_formula(grown):

@@ -12,10 +12,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from rig.analysis.looking import outlined_photo, plant_days
-from rig.analysis.marking import mark_plant
+from rig.analysis.closeups import outlined_photo, plant_days
+from rig.analysis.dismissing import dismiss_plant
 from rig.analysis.measurements import measure_study, measured_so_far
-from rig.analysis.overviews import Overviews
+from rig.analysis.overview import Overviews
 from rig.analysis.pixel_labels import (
     draw_pixels,
     forget_pixels,
@@ -31,7 +31,7 @@ from rig.study.corrections.boxes import mark_boxes, set_species
 from rig.study.corrections.history import Author
 from rig.study.corrections.photos import exclude_photos, file_photos, redate_photos
 from rig.study.corrections.undo import undo
-from rig.study.db.models import Mark
+from rig.study.db.models import Dismissal
 from rig.study.folder import StudyFolder
 from rig.study.settings_changes import change_settings
 from rig.vision.plants.types import PAPER_BAYES
@@ -116,7 +116,7 @@ def test_an_overview_that_is_kept_up_equals_one_made_afresh(_grown, steps):
             lambda: set_species(study, ME, [33], "Oat"),
             lambda: mark_boxes(study, ME, [33], Step.EMERGED, date(2026, 1, 30)),
             lambda: file_photos(study, ME, [photo], 50),
-            lambda: mark_plant(study, ME, photo, 2, Mark.STRAY_WEED),
+            lambda: dismiss_plant(study, ME, photo, 2, Dismissal.STRAY_WEED),
             lambda: redate_photos(study, ME, [photo], datetime(2026, 2, 20, 9, tzinfo=UTC)),
             lambda: undo(study, ME),
         ]
@@ -125,4 +125,4 @@ def test_an_overview_that_is_kept_up_equals_one_made_afresh(_grown, steps):
             with suppress(BadInput):
                 changes[step]()
             fresh = Overviews(study)
-            assert (kept.read(), kept.basis()) == (fresh.read(), fresh.basis())
+            assert (kept.read(), kept.revisions()) == (fresh.read(), fresh.revisions())

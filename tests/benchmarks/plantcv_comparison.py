@@ -25,7 +25,7 @@ from rig.simulator.scene import Scene, Shot, Tray
 from rig.vision.files.pixels import decode_rgb
 from rig.vision.plants.finding import find_plants
 from rig.vision.plants.masks import plant_mask
-from rig.vision.plants.types import PAPER_BAYES, Method
+from rig.vision.plants.segmenter import DEFAULT_SEGMENTER
 
 PLANTCV = "plantcv==4.11.3"
 REPEATS = 5
@@ -58,7 +58,7 @@ def cpu_s(work: Callable[[], object]) -> float:
 
 def worker_peak_mb(photo: Path) -> float:
     """Of a child process such as `rig segment` runs on each core."""
-    recipe = ("rig.vision.plants.segmenter:Segmenter", SETTINGS, Method.DEFAULT, PAPER_BAYES)
+    recipe = ("rig.vision.plants.mask_maker:MaskMaker", SETTINGS, DEFAULT_SEGMENTER)
     with closing(Child(*recipe, env=ONE_THREAD)) as child:
         child.within(300).segment(photo.read_bytes(), None)
         status = Path(f"/proc/{child.pid}/status").read_text()

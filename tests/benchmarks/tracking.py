@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from rig.analysis.calibrating import calibrate
+from rig.analysis.calibration import calibrate
 from rig.analysis.measurements import measure_study
 from rig.protocol.settings import Settings
 from rig.simulator.scene import Scene, Target, Tray

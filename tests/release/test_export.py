@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 from python_calamine import CalamineWorkbook
 
-from rig.analysis.marking import mark_plant
+from rig.analysis.dismissing import dismiss_plant
 from rig.base.errors import BadInput, RigError
 from rig.release.contents.selection import Unsettled
 from rig.release.export import export_study
@@ -18,7 +18,7 @@ from rig.study.corrections.boxes import set_species
 from rig.study.corrections.history import Author
 from rig.study.corrections.photos import exclude_photos, file_photos
 from rig.study.corrections.undo import undo
-from rig.study.db.models import Mark
+from rig.study.db.models import Dismissal
 from rig.study.photos.captures import list_captures
 from tests.kit import add_capture
 from tests.release.reading import files_in, rows
@@ -94,7 +94,7 @@ def test_a_marked_weed_gets_no_crop(grown, out, tmp_path):
     export_study(grown, out, Options.given(boxes=[33]))
     weed = rows(out, "plants")[0]
     number = int(weed["plant"].partition("p")[2])
-    mark_plant(grown, Author("me"), int(weed["image_id"]), number, Mark.STRAY_WEED)
+    dismiss_plant(grown, Author("me"), int(weed["image_id"]), number, Dismissal.STRAY_WEED)
     export_study(grown, tmp_path / "weeded", Options.given(boxes=[33]))
     assert weed["plant"] not in {row["plant"] for row in rows(tmp_path / "weeded", "plants")}
 

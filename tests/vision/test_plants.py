@@ -17,6 +17,7 @@ from rig.vision.files.pixels import decode_rgb
 from rig.vision.plants import finding
 from rig.vision.plants.masks import plant_mask
 from rig.vision.plants.photo import decode_mask
+from rig.vision.plants.segmenter import Segmenter
 from rig.vision.plants.types import Method
 from tests.vision.pictures import SMALL, encoded, frame
 from tests.vision.plant_truth import compare
@@ -155,7 +156,7 @@ def test_a_file_cut_short_is_a_fault():
 def test_no_pixel_of_any_picture_is_in_two_plants(seed, size, method, px_per_mm):
     noise = np.random.default_rng(seed).integers(0, 256, (12, 12, 3), np.uint8)
     picture = encoded(cv2.resize(noise, size), "PNG")
-    found = find_plants(picture, Settings(), method, px_per_mm=px_per_mm)
+    found = find_plants(picture, Settings(), Segmenter(method), px_per_mm=px_per_mm)
     assert found.mask.shape == size[::-1]
     assert found.mask.sum() == sum(plant.area_px for plant in found.plants)
 

@@ -11,6 +11,7 @@ from rig.vision.plants.bayes import fit, posterior
 from rig.vision.plants.bayes_file import read_model
 from rig.vision.plants.masks import plant_mask
 from rig.vision.plants.scoring import MaskScore, score_mask
+from rig.vision.plants.segmenter import Segmenter
 from rig.vision.plants.types import PAPER_BAYES, Method
 
 COLOURS = np.random.default_rng(0).integers(0, 256, (400, 300, 3), np.uint8)
@@ -23,7 +24,7 @@ def test_the_posterior_is_bayes_rule_on_the_printed_parameters():
     plant, soil = plant + np.log(0.325), soil + np.log(0.675)
     expected = np.exp(plant - np.logaddexp(plant, soil))
     np.testing.assert_allclose(posterior(COLOURS, PAPER_BAYES), expected, rtol=1e-9)
-    assert np.array_equal(plant_mask(COLOURS, Method.BAYES), expected > 0.5)
+    assert np.array_equal(plant_mask(COLOURS, Segmenter(Method.BAYES)), expected > 0.5)
 
 
 @given(st.integers(0, 10**6), st.integers(2, 30), st.integers(6, 30))
@@ -80,12 +81,14 @@ def test_a_bad_model_file_is_explained(tmp_path, text, cause):
 
 def test_excess_green_less_excess_red_is_the_formula():
     r, g, b = np.moveaxis(COLOURS / COLOURS.sum(axis=2, keepdims=True), 2, 0)
-    assert np.array_equal(plant_mask(COLOURS, Method.EXGR), 2 * g - r - b - (1.4 * r - g) > 1e-9)
+    assert np.array_equal(
+        plant_mask(COLOURS, Segmenter(Method.EXGR)), 2 * g - r - b - (1.4 * r - g) > 1e-9
+    )
 
 
 def test_excess_green_goes_by_hue_and_not_by_brightness():
     leaves, others = [(15, 25, 8), (150, 250, 80)], [(200, 160, 120), (0, 0, 0), (255, 255, 255)]
-    mask = plant_mask(np.array([leaves + others], np.uint8), Method.EXG)
+    mask = plant_mask(np.array([leaves + others], np.uint8), Segmenter(Method.EXG))
     assert mask.tolist() == [[True, True, False, False, False]]
 
 

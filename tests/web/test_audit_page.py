@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from rig.analysis.audit_report import keep_audit, last_audit
+from rig.analysis.audit.report import keep_audit, last_audit
 from rig.analysis.measurements import measured_so_far
 from rig.base.child import NICENESS
 from rig.study.folder import StudyFolder

@@ -13,7 +13,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from rig.analysis.measurements import measure_study, measured_so_far
-from rig.analysis.overviews import Overviews
+from rig.analysis.overview import Overviews
 from rig.analysis.pixel_labels import forget_pixels, label_pixels, labelled_pixels, use_method
 from rig.protocol.state import Step
 from rig.simulator.frame import photograph, truth

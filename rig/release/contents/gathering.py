@@ -7,7 +7,7 @@ from datetime import date, timedelta
 from pathlib import Path
 
 from rig import __version__
-from rig.analysis.records import VERSION
+from rig.analysis.pipeline.jobs import VERSION
 from rig.base.progress import Progress
 from rig.protocol.days import session_day
 from rig.release.contents.lineage import facts_of, list_changes

@@ -8,8 +8,8 @@ from datetime import date
 import cv2
 import numpy as np
 
-from rig.analysis.measurements import MaskedPhoto, masked_boxes
-from rig.analysis.results import PlantMeasurement
+from rig.analysis.measurements import masked_boxes
+from rig.analysis.plants.rows import MeasuredPhoto, PlantMeasurement
 from rig.base.errors import BadInput, RigError
 from rig.base.progress import Progress
 from rig.protocol.facts import Point
@@ -18,7 +18,7 @@ from rig.release.contents.naming import CropNamer, NamedCrop, UnnamedCrop, image
 from rig.release.contents.rows import ImageRow, PlantRow
 from rig.release.contents.selection import Selection
 from rig.release.options import Options
-from rig.study.db.models import Mark
+from rig.study.db.models import Dismissal
 from rig.study.folder import StudyFolder
 from rig.study.photos.calibrations import scale_of
 from rig.study.photos.captures import CaptureView
@@ -26,8 +26,8 @@ from rig.vision.plants.types import Plant
 
 PLANT_SPAN = 0.93  # of a crop's side, as in the published dataset
 WHY_NO_CROP = {
-    Mark.STRAY_WEED: "a person marked them as stray weeds",
-    Mark.FALSE_FIND: "a person marked them as false finds",
+    Dismissal.STRAY_WEED: "a person marked them as stray weeds",
+    Dismissal.FALSE_FIND: "a person marked them as false finds",
     None: "they are plants that have grown together, which the COCO file marks iscrowd",
 }
 
@@ -69,7 +69,7 @@ class PhotoRows:
             if box.photos:
                 yield from self._with_crops(box.photos)
 
-    def _with_crops(self, box: Sequence[MaskedPhoto]) -> list[ReleasedPhoto]:
+    def _with_crops(self, box: Sequence[MeasuredPhoto]) -> list[ReleasedPhoto]:
         photos = [self._photo(measured.capture) for measured in box]
         cropped = []
         for photo, measured in zip(photos, box, strict=True):

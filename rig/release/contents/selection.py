@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlmodel import Session, select
 
-from rig.analysis.snapshot import Snapshot, take_snapshot
+from rig.analysis.pipeline.inputs import Snapshot, take_snapshot
 from rig.base.errors import RigError
 from rig.protocol.settings import Settings
 from rig.release.options import Options

@@ -36,7 +36,7 @@ class DatedBy(StrEnum):
     PERSON = "person"
 
 
-class Mark(StrEnum):
+class Dismissal(StrEnum):
     """Why something found in a box is not one of its plants."""
 
     STRAY_WEED = "stray_weed"
@@ -228,7 +228,7 @@ class Calibration(SQLModel, table=True):
     sha256: str
 
 
-class PlantMark(SQLModel, table=True):
+class DismissedFind(SQLModel, table=True):
     """A person's word on the plant at one pixel of one photo, whatever method finds it there."""
 
     __tablename__ = "plant_mark"
@@ -238,7 +238,7 @@ class PlantMark(SQLModel, table=True):
     capture_id: int = Field(foreign_key="capture.id")
     x: int
     y: int
-    mark: Mark = Field(sa_type=by_value(Mark))
+    mark: Dismissal = Field(sa_type=by_value(Dismissal))
 
 
 class LabelledPixel(SQLModel, table=True):

@@ -12,10 +12,11 @@ from rig.base.errors import BadInput, RigError
 from rig.protocol.settings import Settings
 from rig.vision.files.sources import read_source
 from rig.vision.plants.scoring import MaskScore
-from rig.vision.plants.types import BayesModel, Method, PlantMap
+from rig.vision.plants.segmenter import Segmenter
+from rig.vision.plants.types import PlantMap
 
 if TYPE_CHECKING:
-    from rig.vision.plants.segmenter import Segmenter
+    from rig.vision.plants.mask_maker import MaskMaker
 
 DEADLINE_S = 300.0
 MASK_ENDINGS = ("_mask", "-mask", "-plants", "")
@@ -72,13 +73,13 @@ def plan_jobs(
 
 
 def run_jobs(
-    jobs: Sequence[MaskOrder], settings: Settings, method: Method, bayes: BayesModel
+    jobs: Sequence[MaskOrder], settings: Settings, segmenter: Segmenter
 ) -> Iterator[Segmented]:
-    def new_child() -> Child[Segmenter]:
-        factory = "rig.vision.plants.segmenter:Segmenter"
-        return Child(factory, settings, method, bayes)
+    def new_child() -> Child[MaskMaker]:
+        factory = "rig.vision.plants.mask_maker:MaskMaker"
+        return Child(factory, settings, segmenter)
 
-    def run(child: Child[Segmenter], job: MaskOrder) -> Segmented:
+    def run(child: Child[MaskMaker], job: MaskOrder) -> Segmented:
         try:
             photo, true = (
                 read_source(job.photo),

@@ -12,8 +12,9 @@ from rig.vision.plants.grouping import Group, group_pieces
 from rig.vision.plants.masks import plant_mask
 from rig.vision.plants.photo import find_soil
 from rig.vision.plants.pieces import find_pieces
+from rig.vision.plants.segmenter import DEFAULT_SEGMENTER, Segmenter
 from rig.vision.plants.traits import flag_clumps, measure_plant
-from rig.vision.plants.types import BayesModel, Mask, Method, PlantMap, Rgb
+from rig.vision.plants.types import Mask, PlantMap, Rgb
 
 _LEAST_PIECE_MM2 = 0.15
 _LEAST_PLANT_MM2 = 1.0
@@ -22,9 +23,8 @@ _LEAST_PLANT_MM2 = 1.0
 def find_plants(
     rgb: Rgb,
     settings: Settings,
-    method: Method = Method.DEFAULT,
+    segmenter: Segmenter = DEFAULT_SEGMENTER,
     *,
-    bayes: BayesModel | None = None,
     px_per_mm: float | None = None,
     soil: Sequence[Point] | None = None,
 ) -> PlantMap:
@@ -38,7 +38,7 @@ def find_plants(
     scale = px_per_mm or nominal
     if soil is None and whole_frame:
         soil = find_soil(rgb, scale, settings.box)
-    mask = plant_mask(rgb, method, px_per_mm=scale, bayes=bayes)
+    mask = plant_mask(rgb, segmenter, px_per_mm=scale)
     pieces = find_pieces(mask, max(2, _LEAST_PIECE_MM2 * scale**2))
     groups = [g for g in group_pieces(pieces, scale) if g.area >= _LEAST_PLANT_MM2 * scale**2]
     cover = None

@@ -9,24 +9,21 @@ from numpy.typing import NDArray
 
 from rig.vision.plants.bayes import log_odds, posterior
 from rig.vision.plants.foliage import foliage_mask
-from rig.vision.plants.types import PAPER_BAYES, BayesModel, Mask, Method, Rgb
+from rig.vision.plants.segmenter import DEFAULT_SEGMENTER, Segmenter
+from rig.vision.plants.types import BayesModel, Mask, Method, Rgb
 
 _BAND_PX = 100_000
 
 
 def plant_mask(
-    rgb: Rgb,
-    method: Method = Method.DEFAULT,
-    *,
-    px_per_mm: float | None = None,
-    bayes: BayesModel | None = None,
+    rgb: Rgb, segmenter: Segmenter = DEFAULT_SEGMENTER, *, px_per_mm: float | None = None
 ) -> Mask:
     """The published methods judge each pixel alone, as published; only the default uses scale."""
-    match method:
+    match segmenter.method:
         case Method.DEFAULT:
             return foliage_mask(rgb, px_per_mm)
         case Method.BAYES:
-            return _in_bands(lambda band: log_odds(band, bayes or PAPER_BAYES) > 0, rgb)
+            return _in_bands(lambda band: log_odds(band, segmenter.bayes) > 0, rgb)
         case Method.EXG:
             levels = _in_bands(_excess_green_levels, rgb)
             return levels > cv2.threshold(levels, 0, 1, cv2.THRESH_OTSU)[0]

@@ -1,35 +1,23 @@
-"""What runs inside a child process when files are segmented."""
+"""How plant is told from soil. Importing this does not load OpenCV."""
 
 from dataclasses import dataclass
 
-import numpy as np
-
-from rig.base.errors import BadInput
-from rig.protocol.problems import Fault
-from rig.protocol.settings import Settings
-from rig.vision.files.pixels import decode_rgb, encode_png
-from rig.vision.plants.finding import find_plants
-from rig.vision.plants.masks import posterior_levels
-from rig.vision.plants.photo import decode_mask
-from rig.vision.plants.scoring import MaskScore, score_mask
-from rig.vision.plants.types import BayesModel, Method, PlantMap
+from rig.vision.plants.method import Method
+from rig.vision.plants.types import PAPER_BAYES, VERSION, BayesModel
 
 
 @dataclass(frozen=True)
 class Segmenter:
-    settings: Settings
-    method: Method
-    bayes: BayesModel
+    """A method with all that it needs. Only `masks` looks inside it."""
 
-    def segment(self, photo: bytes, true: bytes | None) -> tuple[PlantMap, bytes, MaskScore | None]:
-        """The plants, their mask as a PNG, and its score against the true mask's file."""
-        found = find_plants(decode_rgb(photo), self.settings, self.method, bayes=self.bayes)
-        mask = found.mask
-        try:
-            score = None if true is None else score_mask(mask, decode_mask(true))
-        except Fault as fault:
-            raise BadInput("Its mask is damaged or no picture. Save it again as PNG.") from fault
-        return found, encode_png(mask.view(np.uint8) * np.uint8(255)), score
+    method: Method = Method.DEFAULT
+    bayes: BayesModel = PAPER_BAYES
 
-    def posterior_png(self, photo: bytes) -> bytes:
-        return encode_png(posterior_levels(decode_rgb(photo), self.bayes))
+    @property
+    def key(self) -> str:
+        """Segmenters with the same key give the same masks."""
+        model = self.bayes.model_dump_json() if self.method is Method.BAYES else ""
+        return f"{VERSION} {self.method} {model}"
+
+
+DEFAULT_SEGMENTER = Segmenter()

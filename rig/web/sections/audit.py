@@ -6,7 +6,7 @@ from functools import partial
 from fastapi import APIRouter, Response
 from fastapi.responses import FileResponse
 
-from rig.analysis.audit_report import AuditReport, find_picture, last_audit
+from rig.analysis.audit.report import AuditReport, find_picture, last_audit, overtaken
 from rig.base.errors import NotFound
 from rig.web import errand_tasks
 from rig.web.dependencies import TheConsole, TheRig, TheStudy
@@ -29,14 +29,14 @@ class LastAudit:
 
 @router.get("/dataset/audit", include_in_schema=False)
 def audit_page(render: Render, rig: TheRig, page: int = 1) -> Response:
-    kept, now = last_audit(rig.study), rig.overviews.basis()
+    kept, now = last_audit(rig.study), rig.overviews.revisions()
     return render(
         "audit.html",
         report=kept and kept.report,
-        out_of_date=kept and kept.basis != now,
-        overtaken=kept and partial(kept.overtaken, now=now),
+        out_of_date=kept and kept.out_of_date(now),
+        overtaken=partial(overtaken, rig.study),
         strays=paged(kept.report.strays if kept else [], page, STRAYS_PER_PAGE),
-        species=sorted({box.species for box in now.values()}),
+        species=sorted(count.species for count in rig.overviews.read().counts),
     )
 
 
@@ -45,7 +45,7 @@ def audit(rig: TheRig) -> LastAudit:
     """The last audit, whether the console or `rig audit` made it."""
     if (kept := last_audit(rig.study)) is None:
         raise NotFound("This study has not been audited. Start an audit.")
-    return LastAudit(kept.report, kept.basis != rig.overviews.basis())
+    return LastAudit(kept.report, kept.out_of_date(rig.overviews.revisions()))
 
 
 @router.post("/api/audit", status_code=202)

@@ -7,16 +7,18 @@ from fastapi import APIRouter, Response
 from fastapi.responses import StreamingResponse
 from pydantic import Field
 
-from rig.analysis.looking import outlined_photo, plant_days
-from rig.analysis.marking import mark_plant
-from rig.analysis.measurements import each_box_so_far, measured_so_far
-from rig.analysis.overview import BoxCurve, Overview, box_curve
-from rig.analysis.tables import boxes_csv, plants_csv
+from rig.analysis.closeups import outlined_photo, plant_days
+from rig.analysis.dismissing import dismiss_plant
+from rig.analysis.growth import BoxCurve, box_curve
+from rig.analysis.measurements import boxes_so_far, measured_so_far
+from rig.analysis.overview import Overview
+from rig.analysis.pipeline.inputs import read_snapshot
+from rig.analysis.plants.tables import boxes_csv, plants_csv
 from rig.base.errors import NotFound
 from rig.protocol.state import State
 from rig.study.corrections.history import Entry
 from rig.study.db.lookup import get_box
-from rig.study.db.models import Mark
+from rig.study.db.models import Dismissal
 from rig.study.photos.calibrations import ScaleSource
 from rig.study.photos.captures import list_captures
 from rig.web.dependencies import Signed, TheRig, TheStudy
@@ -34,7 +36,7 @@ router = APIRouter(tags=["plants"])
 class PlantMarking(Signed):
     photo: int
     plant: int = Field(description="Its number in that photo.")
-    mark: Mark | None = Field(description="Null takes a mark back.")
+    mark: Dismissal | None = Field(description="Null takes a mark back.")
 
 
 @router.get("/plants", include_in_schema=False)
@@ -120,8 +122,12 @@ def plants_overview(rig: TheRig) -> Overview:
 @router.get("/api/plants.csv", response_class=Response)
 def plants_table(study: TheStudy, box: int | None = None) -> Response:
     """As `rig measure --csv`, from what is measured so far."""
-    parts = each_box_so_far(study, None if box is None else [box])
-    return _table("plants", box, plants_csv(row for part in parts for row in part.plants))
+    parts = boxes_so_far(read_snapshot(study, None if box is None else [box]))
+    return _table(
+        "plants",
+        box,
+        plants_csv(row for part in parts for photo in part.photos for row in photo.rows),
+    )
 
 
 @router.get("/api/boxes.csv", response_class=Response)
@@ -142,7 +148,7 @@ async def square(
 @router.post("/api/corrections/plant", tags=["corrections"])
 def plant(study: TheStudy, body: PlantMarking) -> Entry | None:
     """Mark a find as a stray weed or a false find, or take that back."""
-    return mark_plant(study, body.author(study), body.photo, body.plant, body.mark)
+    return dismiss_plant(study, body.author(study), body.photo, body.plant, body.mark)
 
 
 def _sources(curves: Iterable[BoxCurve]) -> set[ScaleSource]:

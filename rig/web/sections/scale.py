@@ -7,7 +7,7 @@ from pathlib import Path
 from fastapi import APIRouter, Response
 from pydantic import Field
 
-from rig.analysis.calibrating import BAR_RANGE_MM, calibrate, calibration_entries
+from rig.analysis.calibration import BAR_RANGE_MM, calibrate, calibration_entries
 from rig.base.errors import BadInput
 from rig.labels.pages import Paper
 from rig.protocol.target import CHECK_BAR_MM

@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 
 from pydantic_core import to_jsonable_python
 
-from rig.analysis.marking import mark_plant
+from rig.analysis.dismissing import dismiss_plant
 from rig.release.export import export_study
 from rig.release.versions.frozen import list_versions
 from rig.simulator.frame import photograph
@@ -23,7 +23,7 @@ from rig.study.corrections.labels import refile_box
 from rig.study.corrections.notes import add_note, list_notes
 from rig.study.corrections.photos import file_photos
 from rig.study.db.migrations import revisions
-from rig.study.db.models import Calibration, LabelledPixel, Mark, Origin, ScheduleRules
+from rig.study.db.models import Calibration, Dismissal, LabelledPixel, Origin, ScheduleRules
 from rig.study.intake.inspector import Inspector
 from rig.study.intake.live import LiveShot, take_in
 from rig.study.photos.calibrations import add_calibration, list_calibrations
@@ -73,7 +73,7 @@ def fill(study, inspector):
     photo = {"taken_on": today, "photo": "target.jpg", "sha256": "0" * 64}
     add_calibration(study, author, Calibration(first_day=today, **scales, **target, **photo))
     export_study(study, study.root.parent / "release", cited(), version="1.0", author=author)
-    mark_plant(study, author, 1, 1, Mark.STRAY_WEED)
+    dismiss_plant(study, author, 1, 1, Dismissal.STRAY_WEED)
     with study.write() as db:
         db.add(LabelledPixel(capture_id=1, x=1, y=1, red=9, green=99, blue=9, plant=True))
         db.merge(ScheduleRules(first_day=today, rules=study.settings.schedule.model_dump_json()))

@@ -8,11 +8,10 @@ from functools import partial
 
 from PIL import Image, ImageOps
 
-from rig.analysis.audit_report import Shown, picture_path
-from rig.analysis.measurements import MaskedPhoto
-from rig.analysis.records import Job
-from rig.analysis.results import PlantMeasurement
-from rig.analysis.worker import read_original
+from rig.analysis.audit.report import Shown, picture_path
+from rig.analysis.pipeline.jobs import PhotoJob
+from rig.analysis.pipeline.worker import read_original
+from rig.analysis.plants.rows import MeasuredPhoto, PlantMeasurement
 from rig.protocol.problems import Fault
 from rig.species.audit import Crop
 from rig.species.features import SMALLEST_SIDE_PX, Unusable
@@ -30,12 +29,12 @@ Cuttings = dict[str, tuple[Rgb, Image.Image]]  # by name: the plant's own window
 class Cutter:
     def __init__(self, study: StudyFolder) -> None:
         self._study = study
-        self._plants: dict[int, tuple[Job, dict[str, Plant]]] = {}  # by photo
+        self._plants: dict[int, tuple[PhotoJob, dict[str, Plant]]] = {}  # by photo
         self._in_hand: dict[int, Future[Cuttings]] = {}
         self._lock = threading.Lock()
         self.unread: dict[int, str] = {}  # by photo
 
-    def crops_of(self, photo: MaskedPhoto, job: Job) -> Iterator[Crop[Shown]]:
+    def crops_of(self, photo: MeasuredPhoto, job: PhotoJob) -> Iterator[Crop[Shown]]:
         shapes: dict[str, Plant] = {}
         self._plants[photo.capture.id] = job, shapes
         for plant, shape in ((each.measurement, each.shape) for each in photo.plants):

@@ -1,19 +1,31 @@
 """A lasting number for each plant of a box. Only earlier photos count, so numbers never change.
 
 A seedling stays rooted and grows over where it was. Each known plant therefore claims the find
-that covers its footprint. Points are complex numbers, in mm within the box.
+that covers its footprint. Points are complex numbers, in mm within the box's own frame, which is
+that of its first photo.
 """
 
 import math
 from collections import defaultdict
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from rig.analysis.records import Doubt, Identity
-from rig.vision.plants.registration import PX_PER_MM, Move, Points, points_of
+from rig.analysis.plants.days import IdentityDoubt, PlantIdentity
+from rig.protocol.facts import Point
+from rig.vision.plants.registration import (
+    PX_PER_MM,
+    Move,
+    Points,
+    Stones,
+    outline_moves,
+    points_of,
+    register,
+)
 from rig.vision.plants.types import PlantMap
 
 SWAY_MM = 4.0  # how far a leaf is expected to move between photos
@@ -24,6 +36,7 @@ LEAST_FIT, CLEAR_FIT, COVERED_FIT = 0.1, 0.25, 0.5
 RIVAL_SHARE = 0.5  # a second find that fits this nearly as well is a rival
 SHRUNK_SHARE = 0.4
 SPECK_MM2, SPECK_SHARE = 3.0, 0.1  # under both, of the photo's mean find, it must grow to count
+REFERENCES = 3  # earlier photos to try, in case the latest was a poor one
 LOOSE_SHARE = 0.3  # of a plant's area: a smaller find within a plant's width of it may be its leaf
 
 
@@ -36,6 +49,14 @@ class Track:
     proven: bool  # seen surely at least once; else it may be a loose leaf
     placed: bool  # its place comes from a registered photo
     present: bool = True
+
+
+@dataclass(frozen=True)
+class Placed:
+    stones: Callable[[], Stones]  # loaded only when needed
+    soil: tuple[Point, ...] | None
+    pose: Move
+    registered: bool
 
 
 class Canopy:
@@ -80,14 +101,24 @@ class Canopy:
 class Tracker:
     def __init__(self) -> None:
         self.tracks: list[Track] = []
+        self._earlier: list[Placed] = []
 
-    def agreement(self, canopy: Canopy, pose: Move) -> float:
-        """How well the known plants lie under the finds, if the box was put down like this."""
-        if not canopy.plants:
-            return 0
-        return sum(float(_fits(t, canopy, pose).max()) for t in self.tracks if t.present)
+    def place(
+        self,
+        stones: Callable[[], Stones],
+        soil: tuple[Point, ...] | None,
+        canopy: Canopy,
+        known: tuple[Move, bool] | None,
+    ) -> tuple[Move, bool]:
+        """The next photo's pose unless it is `known`, and whether the stones tie it to the box."""
+        if not self.tracks:  # with no plant to get wrong, the frame can start here
+            self._earlier.clear()
+            known = Move(1 / canopy.px_per_mm + 0j, 0j), True
+        pose, registered = known or self._register(stones(), canopy)
+        self._earlier.append(Placed(stones, soil, pose, registered))
+        return pose, registered
 
-    def follow(self, canopy: Canopy, pose: Move, *, registered: bool) -> list[Identity]:
+    def follow(self, canopy: Canopy, pose: Move, *, registered: bool) -> list[PlantIdentity]:
         """An identity for each find. A photo that is not registered changes no known plant."""
         known = [track for track in self.tracks if track.placed or not registered]
         fits = {track: _fits(track, canopy, pose) for track in known} if canopy.plants else {}
@@ -113,29 +144,53 @@ class Tracker:
             else:
                 others, doubt = [], None
                 if any(index in finds for finds in rivals.values()):
-                    doubt = Doubt.SPLIT
+                    doubt = IdentityDoubt.SPLIT
                 elif any(abs(t.last[:, None] - footprint).min() < NEAR_MM for t in vanished):
-                    doubt = Doubt.MOVED
+                    doubt = IdentityDoubt.MOVED
                 elif any(canopy.may_belong(index, other) for other in claims):
-                    doubt = Doubt.LOOSE
+                    doubt = IdentityDoubt.LOOSE
                 number = len(self.tracks) + 1
                 track = Track(number, footprint, footprint, area_mm2, False, registered)
                 self.tracks.append(track)
                 claimants.add(track)
             speck = area_mm2 < SPECK_MM2 and plant.area_px < SPECK_SHARE * canopy.mean_area_px
-            provisional = not track.proven and (speck or doubt in (Doubt.SPLIT, Doubt.LOOSE))
+            provisional = not track.proven and (
+                speck or doubt in (IdentityDoubt.SPLIT, IdentityDoubt.LOOSE)
+            )
             if not registered:
-                doubt = Doubt.UNREGISTERED
+                doubt = IdentityDoubt.UNREGISTERED
             if doubt is None and not provisional:
                 track.proven = True
                 if not plant.touching:
                     track.last, track.area_mm2 = footprint, area_mm2
             merged_with = tuple(sorted(other.number for other in others))
-            identities.append(Identity(track.number, merged_with, doubt, provisional))
+            identities.append(PlantIdentity(track.number, merged_with, doubt, provisional))
         if registered:
             for track in known:
                 track.present = track in claimants
         return identities
+
+    def _register(self, stones: Stones, canopy: Canopy) -> tuple[Move, bool]:
+        """A photo that matches only photos that were not registered is not registered either."""
+        sure = [photo for photo in self._earlier if photo.registered][-REFERENCES:]
+        unsure = [photo for photo in self._earlier[-1:] if not photo.registered]
+        for photo in (*reversed(sure), *unsure):
+            if move := register(stones, photo.stones()):
+                return move.then(photo.pose), photo.registered
+        return max(_guesses(stones, self._earlier), key=partial(self._agreement, canopy)), False
+
+    def _agreement(self, canopy: Canopy, pose: Move) -> float:
+        """How well the known plants lie under the finds, if the box was put down like this."""
+        if not canopy.plants:
+            return 0
+        return sum(float(_fits(t, canopy, pose).max()) for t in self.tracks if t.present)
+
+
+def _guesses(stones: Stones, earlier: list[Placed]) -> Iterator[Move]:
+    outlined = next((photo for photo in reversed(earlier) if photo.soil), None)
+    if stones.soil and outlined and outlined.soil:
+        yield from (move.then(outlined.pose) for move in outline_moves(stones.soil, outlined.soil))
+    yield earlier[-1].pose
 
 
 def _fits(track: Track, canopy: Canopy, pose: Move) -> NDArray[np.float64]:
@@ -158,11 +213,13 @@ def _claims(fits: dict[Track, NDArray[np.float64]]) -> dict[int, list[Track]]:
     return claims
 
 
-def _doubt(track: Track, fit: float, area_mm2: float, merged: bool, split: bool) -> Doubt | None:
+def _doubt(
+    track: Track, fit: float, area_mm2: float, merged: bool, split: bool
+) -> IdentityDoubt | None:
     reasons = {
-        Doubt.MERGED: merged,
-        Doubt.SPLIT: split,
-        Doubt.MOVED: fit < CLEAR_FIT,
-        Doubt.SHRANK: area_mm2 < SHRUNK_SHARE * track.area_mm2,
+        IdentityDoubt.MERGED: merged,
+        IdentityDoubt.SPLIT: split,
+        IdentityDoubt.MOVED: fit < CLEAR_FIT,
+        IdentityDoubt.SHRANK: area_mm2 < SHRUNK_SHARE * track.area_mm2,
     }
     return next((doubt for doubt, holds in reasons.items() if holds), None)

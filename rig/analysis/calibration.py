@@ -8,7 +8,7 @@ from pathlib import Path
 
 from sqlmodel import col, select
 
-from rig.analysis.reading import photo_reader
+from rig.analysis.pipeline.run import photo_reader
 from rig.base.errors import BadInput
 from rig.base.text import tidy
 from rig.protocol.days import session_day

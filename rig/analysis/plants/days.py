@@ -1,22 +1,16 @@
-"""What is computed from photos and kept. It is in pixels, so no calibration changes it."""
+"""A box's days, as tracking gives them. They are in pixels, so no calibration changes them."""
 
-import hashlib
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import cached_property
 
 from rig.protocol.facts import Point
 from rig.protocol.problems import Problem, warns
-from rig.protocol.settings import Settings
-from rig.vision.plants import types
-from rig.vision.plants.types import BayesModel, Method, PlantMap, Triple
+from rig.vision.plants.types import PlantMap, Triple
 
-ANALYSIS_VERSION = 3  # raise it whenever the same plants would give other records
-VERSION = f"{types.VERSION}.{ANALYSIS_VERSION}"
 FAILED = warns("measuring_failed", "Measuring failed on this photo. Try again, or exclude it.")
 
 
-class Doubt(StrEnum):
+class IdentityDoubt(StrEnum):
     """Why a plant's number is only the best guess."""
 
     UNREGISTERED = "unregistered"  # the stones do not show how the box was put down
@@ -28,39 +22,7 @@ class Doubt(StrEnum):
 
 
 @dataclass(frozen=True)
-class Recipe:
-    """How this study's plants are found."""
-
-    settings: Settings
-    method: Method
-    bayes: BayesModel | None  # None is the paper's
-
-    @cached_property
-    def key(self) -> str:
-        box, optics = self.settings.box, self.settings.optics
-        frame = (optics.image_width_px, optics.image_height_px)
-        sizes = (frame, box.model_dump(exclude={"plants_wanted"}))
-        return repr((VERSION, self.method.value, self.bayes and self.bayes.model_dump(), sizes))
-
-
-@dataclass(frozen=True)
-class Job:
-    """One photo, with all that its plants depend on."""
-
-    path: str  # relative to the study
-    sha256: str
-    px_per_mm: float | None  # nominal
-    soil: tuple[Point, ...] | None
-    recipe: Recipe
-
-    @cached_property
-    def key(self) -> str:
-        inputs = (self.sha256, self.px_per_mm, self.soil, self.recipe.key)
-        return hashlib.sha256(repr(inputs).encode()).hexdigest()[:32]
-
-
-@dataclass(frozen=True)
-class Findings:
+class Shapes:
     """One photo's plants, each with the outer edges of its parts."""
 
     found: PlantMap
@@ -68,17 +30,17 @@ class Findings:
 
 
 @dataclass(frozen=True)
-class StonesRecord:
+class PackedStones:
     png: bytes
     from_photo: tuple[complex, complex]
     soil: tuple[Point, ...] | None
 
 
 @dataclass(frozen=True)
-class Identity:
+class PlantIdentity:
     number: int  # within its box
     merged_with: tuple[int, ...] = ()
-    doubt: Doubt | None = None
+    doubt: IdentityDoubt | None = None
     provisional: bool = False  # a speck or a loose leaf, which is not counted yet
 
 
@@ -86,7 +48,7 @@ class Identity:
 class Sighting:
     """A plant in one photo, without its mask."""
 
-    identity: Identity
+    identity: PlantIdentity
     bbox: tuple[int, int, int, int]
     centroid: Point
     area_px: int
@@ -107,4 +69,10 @@ class Day:
     pose: tuple[complex, complex] = (1 + 0j, 0j)  # from pixels to nominal mm in the box
     registered: bool = False
     green_cover: float | None = None
-    plants: tuple[Sighting, ...] = ()  # in the order of its findings
+    plants: tuple[Sighting, ...] = ()  # in the order of its shapes
+
+
+@dataclass(frozen=True)
+class Tracked:
+    days: list[Day]  # from the box's first photo on
+    shapes: dict[int, Shapes]  # by position among the days; only those that were asked for

@@ -1,12 +1,12 @@
 """Auditing a study's species. It writes only under derived/, and a person decides."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from itertools import combinations
 
-from rig.analysis.audit_crops import Cutter
-from rig.analysis.audit_report import (
+from rig.analysis.audit.crops import Cutter
+from rig.analysis.audit.report import (
     FOLDER,
     PICTURE_FOLDER,
     AuditReport,
@@ -17,16 +17,14 @@ from rig.analysis.audit_report import (
     keep_audit,
     picture_path,
 )
-from rig.analysis.basis import Basis, basis_of
 from rig.analysis.measurements import masked_boxes
-from rig.analysis.snapshot import take_snapshot
+from rig.analysis.pipeline.inputs import box_revisions, take_snapshot
 from rig.base.progress import Progress, no_progress
 from rig.species.audit import Audit, Crop, Suspicion, audit
 from rig.species.cache import FeatureCache
 from rig.species.features import Unusable
 from rig.study.folder import StudyFolder
 from rig.study.locks import exclusively
-from rig.study.plans.changes import all_boxes
 from rig.study.storage_faults import writing_to_disk
 
 NO_PHOTO = "No photo is accepted."
@@ -40,7 +38,7 @@ def audit_study(
         made_at = study.clock.now()
         with study.read() as db:
             snapshot = take_snapshot(study, db)
-            basis = basis_of(snapshot, all_boxes(db).values())
+            revisions = {box: own.plants for box, own in box_revisions(study, db).items()}
         jobs = {p.id: j for s in snapshot.boxes for p, j in zip(s.photos, s.jobs, strict=True)}
         cutter = Cutter(study)
         crops: list[Crop[Shown]] = []
@@ -58,12 +56,12 @@ def audit_study(
             made_at=made_at,
             boxes=boxes,
             strays=strays,
-            unjudged=_not_judged(found, basis),
+            unjudged=_not_judged(found, revisions, {series.box for series in snapshot.boxes}),
             judged=found.judged,
             crops=found.crops,
             unread=[f"Photo {n} was left out. {why}" for n, why in sorted(cutter.unread.items())],
         )
-        keep_audit(study, KeptAudit(report, basis))
+        keep_audit(study, KeptAudit(report, revisions))
     return report
 
 
@@ -93,11 +91,13 @@ def _suspect(finding: Suspicion[Shown], exchange_with: int | None) -> Suspect:
     )
 
 
-def _not_judged(found: Audit[Shown], basis: Basis) -> list[NotJudged]:
+def _not_judged(
+    found: Audit[Shown], planned: Iterable[int], photographed: set[int]
+) -> list[NotJudged]:
     given = {each.box: each.reason for each in found.unjudged}
     boxes = defaultdict(list)
-    for box in sorted(basis.keys() - found.judged):
-        boxes[given.get(box, NO_CROP if basis[box].photos else NO_PHOTO)].append(box)
+    for box in sorted(set(planned) - set(found.judged)):
+        boxes[given.get(box, NO_CROP if box in photographed else NO_PHOTO)].append(box)
     return [NotJudged(reason, numbers) for reason, numbers in boxes.items()]
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont
 
-from rig.analysis.audit_report import AuditReport, picture_path
+from rig.analysis.audit.report import AuditReport, picture_path
 from rig.base.durable import replacing
 from rig.labels.lettering import FONT_FILE
 from rig.species.audit import SHOWN

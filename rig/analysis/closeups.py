@@ -1,18 +1,14 @@
 """Single photos and single plants, for pages. All is read from what is computed already."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 
-from rig.analysis.measurements import measured_so_far
-from rig.analysis.records import Findings
-from rig.analysis.results import (
+from rig.analysis.measurements import boxes_so_far, measured_so_far
+from rig.analysis.pipeline.inputs import read_snapshot
+from rig.analysis.plants.rows import (
     BoxMeasurement,
-    MeasuredPhoto,
+    MaskedPlant,
     PlantMeasurement,
-    RecordLost,
-    measure_photos,
 )
-from rig.analysis.snapshot import Snapshot, read_snapshot
 from rig.protocol.state import State
 from rig.study.folder import StudyFolder
 from rig.study.photos.captures import view_capture
@@ -24,23 +20,12 @@ VIEW_MARGIN = 0.04
 
 
 @dataclass(frozen=True)
-class OutlinedPlant:
-    measurement: PlantMeasurement
-    outlines: list[list[tuple[int, int]]]  # a polygon for each part, in the photo's pixels
-
-    @property
-    def tip(self) -> tuple[int, int]:
-        """Its topmost point, where a number is beside it and hides none of it."""
-        return min((point for part in self.outlines for point in part), key=lambda point: point[1])
-
-
-@dataclass(frozen=True)
 class OutlinedPhoto:
     width_px: int
     height_px: int
     view: tuple[int, int, int, int]  # x, y, width, height: the soil and all that leans over it
     totals: BoxMeasurement
-    plants: list[OutlinedPlant]
+    plants: list[MaskedPlant]
 
 
 @dataclass(frozen=True)
@@ -54,14 +39,13 @@ def outlined_photo(study: StudyFolder, capture_id: int) -> OutlinedPhoto | None:
     capture = view_capture(study, capture_id)
     if capture.box is None or capture.state is not State.ACCEPTED:
         return None
-    if (box := measured_box(read_snapshot(study, [capture.box]), capture_id)) is None:
-        return None
-    photos, findings = box
-    photo = photos[capture_id]
-    plants = list(map(OutlinedPlant, photo.plants, findings.outlines, strict=True))
-    plants.sort(key=lambda plant: plant.measurement.plant)
-    found = findings.found
-    return OutlinedPhoto(found.width_px, found.height_px, _view(found), photo.totals, plants)
+    boxes = boxes_so_far(read_snapshot(study, [capture.box]), [capture_id])
+    for photo in (photo for box in boxes for photo in box.photos):
+        if photo.capture.id == capture_id and photo.shapes:
+            found = photo.shapes.found
+            size = found.width_px, found.height_px
+            return OutlinedPhoto(*size, _view(found), photo.totals, photo.plants)
+    return None
 
 
 def _view(found: PlantMap) -> tuple[int, int, int, int]:
@@ -73,22 +57,6 @@ def _view(found: PlantMap) -> tuple[int, int, int, int]:
     left, right = max(0, min(xs) - margin), min(found.width_px, max(xs) + margin)
     top, bottom = max(0, min(ys) - margin), min(found.height_px, max(ys) + margin)
     return round(left), round(top), round(right - left), round(bottom - top)
-
-
-def measured_box(
-    snapshot: Snapshot, capture_id: int
-) -> tuple[dict[int, MeasuredPhoto], Findings] | None:
-    """The measured photos of a one-box snapshot by id, and the findings of one of them."""
-    for series in snapshot.boxes:
-        days = snapshot.store.days(series.box, series.jobs)
-        with suppress(RecordLost):
-            photos = {p.capture.id: p for p in measure_photos(snapshot, series, days)}
-            if capture_id not in photos:
-                return None
-            if findings := snapshot.store.findings(photos[capture_id].job):
-                return photos, findings
-        snapshot.store.forget_days(series.box)
-    return None
 
 
 def plant_days(study: StudyFolder, box: int, plant: int) -> list[PlantDay]:

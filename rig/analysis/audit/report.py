@@ -1,6 +1,7 @@
 """The last audit, as it is kept under derived/. Reading it loads none of the models' libraries."""
 
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime
@@ -8,11 +9,14 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
-from rig.analysis.basis import Basis
+from rig.analysis.measurements import measured_so_far
+from rig.analysis.pipeline.inputs import BoxRevision
 from rig.base.durable import write_durably
-from rig.base.errors import NotFound
+from rig.base.errors import BadInput, NotFound
 from rig.base.text import count
+from rig.protocol.state import State
 from rig.study.folder import StudyFolder
+from rig.study.photos.captures import view_captures
 
 FOLDER = "audit"
 REPORT_FILE = f"{FOLDER}/report.json"
@@ -93,18 +97,10 @@ class AuditReport:
 @dataclass(frozen=True)
 class KeptAudit:
     report: AuditReport
-    basis: Basis
+    revisions: dict[int, str]  # of each box's plants
 
-    def overtaken(self, suspect: Suspect, now: Basis) -> bool:
-        """Whether a correction has touched it since. A second exchange would undo the first."""
-        before, box = self.basis[suspect.box], now.get(suspect.box)
-        if box is None or box.species != before.species:
-            return True
-        if box.photos[: len(before.photos)] != before.photos:
-            return True
-        if suspect.plant is None:
-            return False
-        return any(_covers(shown, *mark) for shown in suspect.own for mark in box.marks)
+    def out_of_date(self, now: Mapping[int, BoxRevision]) -> bool:
+        return self.revisions != {box: revision.plants for box, revision in now.items()}
 
 
 _KEPT = TypeAdapter(KeptAudit)
@@ -130,6 +126,16 @@ def find_picture(study: StudyFolder, picture: str) -> Path:
     raise NotFound("The audit has no such picture. Run it again.")
 
 
-def _covers(shown: Shown, capture: int, x: int, y: int) -> bool:
-    left, top, width, height = shown.bbox
-    return capture == shown.capture and left <= x < left + width and top <= y < top + height
+def overtaken(study: StudyFolder, suspect: Suspect) -> bool:
+    """Whether a correction has touched it since. A second exchange would undo the first."""
+    photos = view_captures(study, [shown.capture for shown in suspect.own])
+    then = suspect.box, suspect.claimed, State.ACCEPTED
+    if any((photo.box, photo.species, photo.state) != then for photo in photos):
+        return True
+    if suspect.plant is None:
+        return False
+    with suppress(BadInput):  # nothing can be measured, so its number means nothing
+        rows = measured_so_far(study, [suspect.box]).plants
+        sown = {(row.capture, row.plant, row.bbox) for row in rows if not row.mark}
+        return any((shown.capture, shown.plant, shown.bbox) not in sown for shown in suspect.own)
+    return True

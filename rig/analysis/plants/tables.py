@@ -4,7 +4,7 @@ import codecs
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields
 
-from rig.analysis.results import BoxMeasurement, PlantMeasurement
+from rig.analysis.plants.rows import BoxMeasurement, PlantMeasurement
 from rig.base.spreadsheet import csv_text
 
 

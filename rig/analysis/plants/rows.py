@@ -1,24 +1,22 @@
-"""Records turned into measurements: the scale and people's marks are applied here, on reading."""
+"""Tracked days turned into rows: the scale and people's edits are applied here, on reading."""
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
-from rig.analysis.records import VERSION, Day, Doubt, Job, Sighting
-from rig.analysis.snapshot import BoxPhotos, Snapshot
-from rig.base.errors import RigError
+from rig.analysis.pipeline.inputs import BoxPhotos
+from rig.analysis.pipeline.jobs import VERSION, PhotoJob
+from rig.analysis.plants.days import Day, IdentityDoubt, Shapes, Sighting, Tracked
+from rig.analysis.plants.edits import Edits
 from rig.protocol.problems import Problem
-from rig.study.db.models import Mark, PlantMark
+from rig.study.db.models import Calibration, Dismissal
 from rig.study.photos.calibrations import Scale, ScaleSource, scale_of
 from rig.study.photos.captures import CaptureView
 from rig.vision.plants.types import Method, Plant
 
-MARK_REACH_MM = 2.0
 SECONDS_A_DAY = 86_400
 
 
@@ -32,9 +30,9 @@ class PlantMeasurement:
     day: date
     plant: int  # its number within the box, the same on every day
     sure: bool
-    doubt: Doubt | None
+    doubt: IdentityDoubt | None
     merged_with: tuple[int, ...]  # other plants within this outline
-    mark: Mark | None
+    mark: Dismissal | None
     area_mm2: float
     width_mm: float
     perimeter_mm: float
@@ -90,51 +88,78 @@ class Failure:
     problem: Problem
 
 
-@dataclass
-class Measurements:
-    """In order of box, day and plant."""
+@dataclass(frozen=True)
+class MaskedPlant:
+    measurement: PlantMeasurement
+    shape: Plant  # its bbox, its mask (unpacked on demand) and its traits in pixels
+    outlines: list[list[tuple[int, int]]]  # a polygon for each part, in the photo's pixels
 
-    plants: list[PlantMeasurement] = field(default_factory=list)
-    boxes: list[BoxMeasurement] = field(default_factory=list)
-    failures: list[Failure] = field(default_factory=list)
-    pending: list[int] = field(default_factory=list)  # photos not measured yet
+    @property
+    def tip(self) -> tuple[int, int]:
+        """Its topmost point, where a number is beside it and hides none of it."""
+        return min((point for part in self.outlines for point in part), key=lambda point: point[1])
 
 
 @dataclass(frozen=True)
 class MeasuredPhoto:
+    """Its plants are made on demand, since an overview needs only totals."""
+
     capture: CaptureView
-    job: Job
     scale: Scale
     totals: BoxMeasurement
-    _finds: list[tuple[Sighting, Mark | None]]
+    shapes: Shapes | None  # if they were asked for
+    _finds: list[tuple[Sighting, Dismissal | None]]
     _shared: dict[str, Any]  # the columns that are the same in each of its rows
 
     @cached_property
-    def plants(self) -> list[PlantMeasurement]:
-        """In the order of its findings. Made on demand, since an overview needs only totals."""
-        return [_plant(seen, mark, self.scale, self._shared) for seen, mark in self._finds]
+    def rows(self) -> list[PlantMeasurement]:
+        """In order of number, dismissed ones too."""
+        finds = sorted(self._finds, key=lambda find: find[0].identity.number)
+        return [_plant(seen, mark, self.scale, self._shared) for seen, mark in finds]
+
+    @cached_property
+    def plants(self) -> list[MaskedPlant]:
+        """The rows with their shapes."""
+        assert self.shapes
+        found, outlines = self.shapes.found.plants, self.shapes.outlines
+        places = {seen.identity.number: index for index, (seen, _) in enumerate(self._finds)}
+        return [
+            MaskedPlant(row, found[places[row.plant]], outlines[places[row.plant]])
+            for row in self.rows
+        ]
 
 
-class RecordLost(RigError):
-    """A photo's findings were deleted or damaged after its box was computed."""
+@dataclass(frozen=True)
+class MeasuredBox:
+    box: int
+    photos: list[MeasuredPhoto]  # oldest first
+    failures: list[Failure]
+    pending: list[int]  # photos not measured yet
+    edits: Edits
 
-    def __str__(self) -> str:
-        return "The files in derived/ changed while they were being read. Try again."
+
+def measure_box(
+    series: BoxPhotos, tracked: Tracked, calibrations: Sequence[Calibration]
+) -> MeasuredBox:
+    edits, pairs = Edits(series, tracked), zip(series.photos, tracked.days, strict=False)
+    return MeasuredBox(
+        series.box,
+        list(_measure_photos(series, tracked, calibrations, edits)),
+        [Failure(photo.id, series.box, day.failure) for photo, day in pairs if day.failure],
+        [photo.id for photo in series.photos[len(tracked.days) :]],
+        edits,
+    )
 
 
-def measure_photos(
-    snapshot: Snapshot, series: BoxPhotos, days: Sequence[Day]
+def _measure_photos(
+    series: BoxPhotos, tracked: Tracked, calibrations: Sequence[Calibration], edits: Edits
 ) -> Iterator[MeasuredPhoto]:
-    """Those of the box's photos that `days` reaches, except the ones that failed."""
-    triples = zip(series.photos, series.jobs, days, strict=False)
-    good = [(photo, job, day) for photo, job, day in triples if not day.failure]
-    marks = _Marks()
-    for photo, job, day in good:
-        for mark, index in marked_finds(snapshot, photo, job):
-            marks.add(photo, day.plants[index], mark.mark)
     previous = None
-    for photo, job, day in good:
-        scale = scale_of(photo, snapshot.calibrations)
+    for position, day in enumerate(tracked.days):
+        if day.failure:
+            continue
+        photo, job = series.photos[position], series.jobs[position]
+        scale = scale_of(photo, calibrations)
         assert scale
         shared: dict[str, Any] = {
             "capture": photo.id,
@@ -146,14 +171,14 @@ def measure_photos(
             "method": job.recipe.method,
             "version": VERSION,
         }
-        finds = [(seen, marks.on(photo, seen)) for seen in day.plants]
+        finds = [(seen, edits.dismissal(photo.id, seen)) for seen in day.plants]
         kept = [seen for seen, mark in finds if not mark]
         counted = [seen for seen in kept if not seen.identity.provisional]
         area_px = sum(seen.area_px for seen in kept)
         area_mm2 = area_px / scale.px_per_mm**2
         totals = BoxMeasurement(
-            count=sum(map(marks.count, counted)),
-            unsure=sum(marks.count(seen) for seen in counted if seen.identity.doubt),
+            count=sum(map(edits.count, counted)),
+            unsure=sum(edits.count(seen) for seen in counted if seen.identity.doubt),
             marked=len(finds) - len(kept),
             area_mm2=round(area_mm2, 2),
             green_cover=round(_cover(day, job, area_px, area_mm2), 5),
@@ -162,58 +187,11 @@ def measure_photos(
             **shared,
         )
         previous = (photo, area_px, scale)
-        yield MeasuredPhoto(photo, job, scale, totals, finds, shared)
-
-
-def marked_finds(snapshot: Snapshot, photo: CaptureView, job: Job) -> list[tuple[PlantMark, int]]:
-    """Each of the photo's marks with the find that it points at. It may point at none."""
-    if photo.id not in snapshot.marks:
-        return []
-    if (findings := snapshot.store.findings(job)) is None:
-        raise RecordLost
-    pairs = ((m, find_at(findings.found.plants, m.x, m.y, job)) for m in snapshot.marks[photo.id])
-    return [(mark, index) for mark, index in pairs if index is not None]
-
-
-def find_at(plants: Sequence[Plant], x: int, y: int, job: Job) -> int | None:
-    """The nearest find within reach of this pixel."""
-    reach = MARK_REACH_MM * (job.px_per_mm or 0)
-    distances = {}
-    for index, plant in enumerate(plants):
-        left, top, width, height = plant.bbox
-        if left - reach <= x <= left + width + reach and top - reach <= y <= top + height + reach:
-            rows, columns = np.nonzero(plant.mask)
-            distances[index] = float(np.hypot(columns + left - x, rows + top - y).min())
-    return min(
-        (i for i, d in distances.items() if d <= reach), key=distances.__getitem__, default=None
-    )
-
-
-class _Marks:
-    """A mark follows its plant through the days, if it was set where the identity is sure."""
-
-    def __init__(self) -> None:
-        self._by_plant: dict[int, Mark] = {}
-        self._by_sighting: dict[tuple[int, int], Mark] = {}
-
-    def add(self, photo: CaptureView, seen: Sighting, mark: Mark) -> None:
-        self._by_sighting[photo.id, seen.identity.number] = mark
-        if not seen.identity.doubt:
-            self._by_plant[seen.identity.number] = mark
-
-    def on(self, photo: CaptureView, seen: Sighting) -> Mark | None:
-        """A weed that has grown together with a sown plant does not take that plant with it."""
-        number = seen.identity.number
-        followed = None if self.count(seen) else self._by_plant[number]
-        return self._by_sighting.get((photo.id, number), followed)
-
-    def count(self, seen: Sighting) -> int:
-        numbers = (seen.identity.number, *seen.identity.merged_with)
-        return sum(number not in self._by_plant for number in numbers)
+        yield MeasuredPhoto(photo, scale, totals, tracked.shapes.get(position), finds, shared)
 
 
 def _plant(
-    seen: Sighting, mark: Mark | None, scale: Scale, shared: dict[str, Any]
+    seen: Sighting, mark: Dismissal | None, scale: Scale, shared: dict[str, Any]
 ) -> PlantMeasurement:
     mm, identity = 1 / scale.px_per_mm, seen.identity
     red, green, blue = seen.mean_rgb
@@ -239,7 +217,7 @@ def _plant(
     )
 
 
-def _cover(day: Day, job: Job, area_px: int, area_mm2: float) -> float:
+def _cover(day: Day, job: PhotoJob, area_px: int, area_mm2: float) -> float:
     if day.green_cover is not None and area_px:
         return day.green_cover * area_px / sum(seen.area_px for seen in day.plants)
     return min(1, area_mm2 / job.recipe.settings.box.soil_mm2)

@@ -1,0 +1,1 @@
+"""Checking each box's species against its plants."""

@@ -1,0 +1,1 @@
+"""Plants through their days: tracking, people's edits, and the rows that follow."""
