@@ -93,11 +93,8 @@ def test_a_read_only_study_is_measured_and_left_as_it_is(grown):
     change(grown, "DELETE FROM box WHERE number = 33")
     change(grown, "DELETE FROM photo")
     data = file.read_bytes()
-    file.chmod(0o444)
-    grown.derived.chmod(0o555)
-    try:
-        assert [day.box for day in measured_so_far(grown).boxes] == [25] * 3
-        assert rig_json("-C", grown.root, "measure") == expected
-        assert file.read_bytes() == data
-    finally:
-        grown.derived.chmod(0o755)
+    # SQLite then cannot make its journal, as in a read-only folder, which root could write to.
+    file.with_name(f"{file.name}-journal").symlink_to("nowhere/journal")
+    assert [day.box for day in measured_so_far(grown).boxes] == [25] * 3
+    assert rig_json("-C", grown.root, "measure") == expected
+    assert file.read_bytes() == data

@@ -73,7 +73,7 @@ def test_what_is_one_plant(leaves, count):
 
 def test_a_plant_in_anothers_hole_is_counted_once():
     picture = drawn((350, 300, 560, 560), (350, 300, 500, 500, 0, SOIL), (350, 300, 60, 60))
-    area = sum(plant.area_px for plant in plants_in(picture, method=Method.EXGR))
+    area = sum(plant.area_px for plant in plants_in(picture, segmenter=Segmenter(Method.EXGR)))
     assert area == (picture == LEAF).all(axis=2).sum()
 
 
