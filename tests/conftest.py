@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -7,6 +8,7 @@ from rig.study.intake.inspector import Inspector
 from tests import warm
 from tests.kit import TravellingClock, make_study
 
+os.environ["PYTHONPATH"] = str(Path(__file__).parents[1])  # a job's child unpickles our clock
 settings.register_profile(
     "seeded",
     derandomize=True,

@@ -32,6 +32,10 @@ class ChildCrashed(ChildLost):
     """The child died during the call."""
 
 
+class ChildInterrupted(ChildLost):
+    """It was told to stop."""
+
+
 class ChildTimedOut(ChildLost):
     """The call passed its deadline, and the child was killed."""
 
@@ -54,7 +58,7 @@ class Child[Served]:
         self._recipe = (factory, args)
         self._env = ONE_THREAD | dict(env or {})
         self._niceness = NICENESS if background else 0
-        self._turn = threading.RLock()
+        self._turn, self._interrupted = threading.RLock(), False
         self._running: tuple[subprocess.Popen[bytes], Connection] | None = None
 
     @property
@@ -88,14 +92,17 @@ class Child[Served]:
         """Stands in for the object. Each `report_progress` of a call starts its deadline anew."""
         return cast("Served", _StandIn(partial(self._call, deadline_s, progress)))
 
-    def interrupt(self) -> None:
-        """From any thread: end the call under way as Ctrl-C would, so that it can tidy up."""
+    def interrupt(self, how: signal.Signals) -> None:
+        """From any thread: end the call under way, and any later one. SIGINT lets it tidy up."""
+        self._interrupted = True
         if running := self._running:
-            running[0].send_signal(signal.SIGINT)
+            running[0].send_signal(how)
 
     def _call(self, deadline_s: float, progress: Progress, method: str, *args: object) -> object:
         with self._turn:
             try:
+                if self._interrupted:
+                    raise EOFError
                 link = self.start()
                 link.send((method, args))
                 while link.poll(deadline_s):
@@ -111,7 +118,8 @@ class Child[Served]:
                     raise ChildTimedOut(f"{method} gave no answer within {deadline_s:g} s.")
             except (EOFError, OSError) as error:
                 self.close()
-                raise ChildCrashed(f"The helper process died during {method}.") from error
+                lost = ChildInterrupted if self._interrupted else ChildCrashed
+                raise lost(f"The helper process died during {method}.") from error
         raise failure
 
     def __enter__(self) -> Self:
@@ -154,6 +162,7 @@ def _serve(link: Connection) -> None:
     _link = link
     # A service manager signals the whole group; the parent still needs us for the shot in hand.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # the parent may ignore it
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     factory, factory_args = link.recv()
     served = pkgutil.resolve_name(factory)(*factory_args)

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from dateutil import parser
 
 from rig.base.errors import BadInput
+from rig.base.text import count
 
 Order = Literal["day first", "month first", "year first"]
 PLAUSIBLE_YEARS = range(1990, 2100)
@@ -93,3 +94,10 @@ def _read(text: str, order: Order) -> date | None:
         asked = {"day first": first.day, "month first": first.month, "year first": first.year % 100}
         return first if int(leading[1]) == asked[order] else None
     return first
+
+
+def age_in_words(seconds: float) -> str:
+    for unit, length_s in (("day", 86400), ("hour", 3600), ("minute", 60)):
+        if seconds >= length_s:
+            return f"{count(int(seconds // length_s), unit)} ago"
+    return "just now"

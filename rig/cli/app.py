@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -13,6 +12,8 @@ from typer.core import TyperGroup
 from rig import __version__
 
 if TYPE_CHECKING:
+    from rig.api import Study
+    from rig.cli.output import Bar
     from rig.protocol.settings import Settings
     from rig.study.folder import StudyFolder
 
@@ -40,10 +41,11 @@ app = typer.Typer(
 )
 
 
-@dataclass
 class Shared:
-    folder: Path = Path()
-    json: bool = False
+    folder = Path()
+    json = False
+    study: Study  # while a command that works on one runs
+    bar: Bar
 
 
 shared = Shared()

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from rig.study.corrections.history import Author
     from rig.study.folder import StudyFolder
 
+Paths = Annotated[list[Path], typer.Argument(metavar="PATH...", help="Photos, or folders of them.")]
 Boxes = Annotated[list[str], typer.Argument(help="Box numbers and ranges, such as 1-4 9.")]
 Photos = Annotated[list[str], typer.Argument(help="Photo ids and ranges, such as 12 20-31.")]
 On = Annotated[str | None, typer.Option(metavar="DATE", help="A date, such as 2027-03-25.")]

@@ -12,6 +12,7 @@ AT_THE_PROMPT = {
     "choose to leave them out": "--omit-unsettled",
     "export the tray photos alone": "--parts fullimages",
     "needs a title, authors and a licence": "--title, --author, --licence",
+    "confirm that it is meant": "--anyway",
     "keep the boxes that it leaves out": "--merge",
     "choose to replace it": "--replace",
     "confirm the unusual date": "--unusual-date",

@@ -1,20 +1,16 @@
 """The entry point: gathers the commands, and turns expected failures into exit codes."""
 
 import gc
-import importlib
 import io
+import logging
 import os
 import sys
-from collections.abc import Sequence
-from copy import copy
 from dataclasses import asdict
-from itertools import islice
+from importlib import import_module
 
-import typer
-
-from rig.base.errors import BadInput, RigError
+from rig.base.errors import BadInput, RigError, in_words
 from rig.cli.app import app, shared
-from rig.cli.output import print_json, warn
+from rig.cli.output import WarningLog, print_json, warn
 
 # Between two collections. At Python's 700, they take a fifth of an import or of a long list.
 NEW_OBJECTS = 20_000
@@ -32,6 +28,12 @@ COMMAND_MODULES = (
     "safety",
 )
 
+for module in COMMAND_MODULES:
+    import_module(f"rig.cli.{module}")
+logging.getLogger("rig.api").addHandler(WarningLog())
+
+__all__ = ["app", "main", "run"]
+
 
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
@@ -45,37 +47,16 @@ def main() -> None:
     sys.exit(code)
 
 
-def app_for(arguments: Sequence[str] = ()) -> typer.Typer:
-    """The app with only the command that is called, if any: building them all takes 30 ms."""
-    words = iter(arguments)
-    word = next(words, "")
-    while word in ("--json", "-C"):
-        word = next(islice(words, word == "-C", None), "")
-    for module in COMMAND_MODULES:
-        importlib.import_module(f"rig.cli.{module}")
-        for command in app.registered_commands:
-            if word == (
-                command.name or getattr(command.callback, "__name__", "").replace("_", "-")
-            ):
-                narrowed = copy(app)
-                narrowed.registered_commands = [command]
-                return narrowed
-    return app
-
-
 def run(arguments: list[str]) -> int:
     options = arguments[: arguments.index("--")] if "--" in arguments else arguments
     if "--json" in options:
         arguments = ["--json", *(a for a in options if a != "--json"), *arguments[len(options) :]]
     try:
-        app_for(arguments)(arguments, prog_name="rig")
+        app(arguments, prog_name="rig")
     except SystemExit as end:
         return int(end.code or 0)
     except (RigError, OSError) as error:
-        message = str(error)
-        if isinstance(error, OSError) and error.filename:
-            message = f"{error.filename}: {error.strerror}. Check the path and its permissions."
-        warn(f"Error: {message}")
+        warn(f"Error: {(message := in_words(error))}")
         if shared.json:
             problems = [asdict(problem) for problem in getattr(error, "problems", ())]
             print_json({"error": message, "problems": problems})

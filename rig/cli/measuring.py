@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from rig.api.setup import PaperSize as Paper
 from rig.cli.app import app, open_study, shared
 from rig.cli.arguments import Who, Why, box_numbers, changing_study, check_output, day_of
 from rig.cli.corrections import finish_correction
 from rig.cli.output import finish, progress_bar, table, warn
-from rig.cli.setup import Paper
 
 if TYPE_CHECKING:
     from rig.analysis.plants.rows import BoxMeasurement, PlantMeasurement

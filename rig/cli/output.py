@@ -1,18 +1,22 @@
 """What commands print: text for people, or one JSON value for scripts."""
 
 import json
+import logging
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
+from contextlib import closing
 from typing import TYPE_CHECKING
 
 import typer
 
+from rig.base.report import Report
 from rig.cli.app import shared
 from rig.cli.hints import with_hints
 
 if TYPE_CHECKING:
-    from rig.protocol.problems import Problem
+    from rich.progress import Progress
+
+    from rig.api.records import Problem
 
 
 def print_json(value: object) -> None:
@@ -29,13 +33,23 @@ def warn(text: str) -> None:
     print(with_hints(text), file=sys.stderr, flush=True)
 
 
-def finish(value: object, text: str = "", *, attention: bool = False) -> None:
-    """End a command with its result. `attention` makes the exit code 1."""
+class WarningLog(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        warn(record.getMessage())
+
+
+def finish(value: object, shown: str | Report = "", *, attention: bool = False) -> None:
+    """End a command with its result. A report that needs attention makes the exit code 1."""
+    report = Report(shown, attention=attention) if isinstance(shown, str) else shown
+    if hasattr(shared, "bar"):
+        shared.bar.close()
+    for warning in report.warnings:
+        warn(warning)
     if shared.json:
         print_json(value)
-    elif text:
+    elif text := "\n".join(filter(None, (*report.lines, report.summary))):
         print(with_hints(text))
-    if attention:
+    if report.attention:
         raise typer.Exit(1)
 
 
@@ -56,21 +70,35 @@ def messages(problems: Iterable[Problem]) -> str:
     return " ".join(problem.message for problem in problems)
 
 
-@contextmanager
-def progress_bar(doing: str) -> Iterator[Callable[..., None]]:
-    """Yield a function to call with work done and work in all. Shows only on a terminal."""
-    if not sys.stderr.isatty():
-        yield lambda done, total, doing=doing: None
-        return
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
+class Bar:
+    """Progress, on a terminal only, from the first report of it."""
 
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task(doing, total=None)
-        yield lambda done, total, doing=doing: bar.update(
-            task, completed=done, total=total, description=doing
-        )
+    def __init__(self, doing: str = "") -> None:
+        self._doing = doing
+        self._shown: Progress | None = None
+
+    def __call__(self, done: int, total: int, /, doing: str = "") -> None:
+        if not sys.stderr.isatty():
+            return
+        if self._shown is None:
+            from rich.console import Console
+            from rich.progress import MofNCompleteColumn, Progress
+
+            columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+            self._shown = Progress(*columns, console=Console(stderr=True), transient=True)
+            self._shown.add_task("")
+            self._shown.start()
+        task = self._shown.task_ids[0]
+        self._shown.update(task, completed=done, total=total, description=doing or self._doing)
+
+    def close(self) -> None:
+        if self._shown:
+            self._shown.stop()
+        self._shown = None
+
+
+def progress_bar(doing: str = "") -> closing[Bar]:
+    return closing(Bar(doing))
 
 
 def can_ask() -> bool:

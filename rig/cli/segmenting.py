@@ -8,8 +8,8 @@ import typer
 
 from rig.base.errors import BadInput
 from rig.cli.app import app, open_study, settings_here, shared
+from rig.cli.arguments import Paths
 from rig.cli.output import finish, progress_bar, table, warn
-from rig.cli.photos import Paths
 from rig.vision.plants.method import Method
 
 if TYPE_CHECKING:

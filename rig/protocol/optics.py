@@ -11,6 +11,9 @@ from rig.protocol.settings import F_NUMBERS, Settings
 class Optics:
     """Distances run from the sensor plane. `far_mm` and the depth are None when infinite."""
 
+    focal_length_mm: float
+    aperture: float
+    plant_height_mm: float
     distance_mm: float
     focus_mm: float
     view_angle_wide_deg: float
@@ -67,6 +70,9 @@ def compute_optics(settings: Settings, focus_mm: float | None = None) -> Optics:
         / 2
     )
     return Optics(
+        focal_length_mm=focal,
+        aperture=settings.camera.aperture,
+        plant_height_mm=optics.plant_height_mm,
         distance_mm=soil,
         focus_mm=focus,
         view_angle_wide_deg=math.degrees(2 * math.atan(optics.sensor_width_mm / (2 * focal))),

@@ -6,8 +6,9 @@ from contextlib import contextmanager
 from datetime import datetime
 
 from rig.base.errors import RigError
+from rig.base.repeating import Stopping, repeating
 from rig.protocol.problems import Problem
-from rig.station.chores import Stopping, give_way, repeating
+from rig.station.chores import give_way
 from rig.station.loop import Station
 from rig.study.safety.backup import back_up_if_due
 from rig.study.safety.backup_status import backup_failed, backup_status

@@ -5,12 +5,17 @@ import platform
 import time
 from contextlib import closing
 from dataclasses import asdict, dataclass
+from http.client import HTTPConnection, HTTPException
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from urllib.parse import urlsplit
+
+from pydantic import TypeAdapter
 
 from rig import __version__
 from rig.base.durable import write_durably
+from rig.base.errors import RigError
 from rig.devices import pedal, scanner
 from rig.devices.camera.client import Camera
 from rig.protocol.facts import PhotoFacts
@@ -22,7 +27,7 @@ from rig.study.creation import create_study
 from rig.study.folder import StudyFolder
 from rig.study.intake.inspector import Inspector
 from rig.study.intake.record import roster_at
-from rig.study.locks import exclusively
+from rig.study.locks import LOCK_FOLDER, exclusively
 from rig.study.plans.file import aarhus_plan
 from rig.study.storage_faults import writing_to_disk
 
@@ -116,3 +121,25 @@ def _write_report(study: StudyFolder, health: Health, shot: dict[str, object], s
     with writing_to_disk():
         write_durably(path, json.dumps(report, indent=2, default=str).encode())
     return path
+
+
+ADDRESS_FILE = "address"
+ANSWER_S = 10
+
+
+def leave_address(root: Path, url: str) -> None:
+    """Only for the holder of the station's lock; the file means nothing once that is free."""
+    (root / LOCK_FOLDER / ADDRESS_FILE).write_text(url)
+
+
+def ask_for_findings(root: Path) -> list[Finding]:
+    try:
+        link = HTTPConnection(
+            urlsplit((root / LOCK_FOLDER / ADDRESS_FILE).read_text()).netloc, timeout=ANSWER_S
+        )
+        link.request("GET", "/api/doctor")
+        return TypeAdapter(list[Finding]).validate_json(link.getresponse().read())
+    except (OSError, ValueError, HTTPException) as error:
+        raise RigError(
+            "A station has this study, and does not answer. Wait a moment, or restart it."
+        ) from error

@@ -7,10 +7,11 @@ from functools import partial
 
 from rig.analysis.overview import Overviews
 from rig.base.memory import give_back_large_blocks
+from rig.base.repeating import repeating
 from rig.devices.camera.types import Deadlines
 from rig.devices.pedal import ModemLine
 from rig.station.backups import backing_up
-from rig.station.chores import give_way, repeating
+from rig.station.chores import give_way
 from rig.station.loop import Station
 from rig.station.practice import PracticeRig
 from rig.station.restart import mark_clean_stop

@@ -21,22 +21,12 @@ from rig.study.db.migrations import make_current
 from rig.study.db.models import Box, Identity
 from rig.study.identity_file import IDENTITY_FILE, identity_file
 from rig.study.safety.backup_marker import is_backup
-from rig.study.settings_file import SETTINGS_FILE, find_study_folder, load_settings
+from rig.study.settings_file import SETTINGS_FILE, load_settings, study_root
 from rig.study.storage_faults import refuse_network_disk
 
 PHOTO_FOLDER = "photos"
 DERIVED_FOLDER = "derived"  # can be deleted and rebuilt
 EXPORT_FOLDER = "exports"
-
-
-def study_root(start: Path) -> Path:
-    root = find_study_folder(start)
-    if root is None:
-        raise BadInput(
-            f"{start.resolve()} is not in a study. Go to one, name one with `rig -C DIR`, "
-            "or start one with `rig init DIR`."
-        )
-    return root
 
 
 class StudyFolder:
@@ -71,6 +61,12 @@ class StudyFolder:
     def identity(self) -> Identity:
         with self.read() as db:
             return db.exec(select(Identity)).one()
+
+    @property
+    def revision(self) -> int:
+        """Counts every transaction that has changed any table."""
+        with self.read() as db:
+            return int(db.connection().exec_driver_sql("PRAGMA user_version").scalar_one())
 
     @property
     def name(self) -> str:

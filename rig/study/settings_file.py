@@ -27,6 +27,16 @@ def find_study_folder(start: Path) -> Path | None:
     return next((f for f in (start, *start.parents) if (f / SETTINGS_FILE).is_file()), None)
 
 
+def study_root(start: Path) -> Path:
+    root = find_study_folder(start)
+    if root is None:
+        raise BadInput(
+            f"{start.resolve()} is not in a study. Go to one, name one with `rig -C DIR`, "
+            "or start one with `rig init DIR`."
+        )
+    return root
+
+
 def read_settings_text(path: Path) -> str:
     if path.stat().st_size > MAX_SETTINGS_BYTES:
         raise BadInput(f"{path} is over {MAX_SETTINGS_BYTES // 1000} kB. Restore it from a backup.")

@@ -6,10 +6,8 @@ from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
 
+from rig.api.records import LOCK_FOLDER, Fault, writing_to_disk
 from rig.base.durable import replacing
-from rig.protocol.problems import Fault
-from rig.study.locks import LOCK_FOLDER
-from rig.study.storage_faults import writing_to_disk
 from rig.web.listening import Address
 
 KEY_FILE = "links"

@@ -13,7 +13,7 @@ from starlette.types import ASGIApp
 
 from rig import __version__
 from rig.base.errors import RigError
-from rig.web.console import Console
+from rig.web.dependencies import Site
 from rig.web.errors import MEDIA_TYPE, ProblemDetails
 from rig.web.guard import Guard
 from rig.web.rendering import refuse
@@ -34,7 +34,7 @@ class _Assets(StaticFiles):
         return response
 
 
-def create_app(console: Console) -> ASGIApp:
+def create_app(site: Site) -> ASGIApp:
     app = FastAPI(
         title="seedling-rig",
         version=__version__,
@@ -43,11 +43,11 @@ def create_app(console: Console) -> ASGIApp:
         responses={"4XX": REFUSAL, 503: REFUSAL},
         generate_unique_id_function=lambda route: route.name,
     )
-    app.state.console = console
+    app.state.site = site
     for section in SECTIONS:
         app.include_router(import_module(f"rig.web.sections.{section}").router)
     app.mount("/static", _Assets(packages=[("rig.web", "static")]))
     app.mount("/fonts", _Assets(directory=str(files("font_source_sans_pro") / "files")))
     for kind in (RigError, RequestValidationError, HTTPException, ClientDisconnect, Exception):
         app.add_exception_handler(kind, refuse)
-    return Guard(OnlyOnce(app, console.root), console.access)
+    return Guard(OnlyOnce(app, site.console.root), site.access)

@@ -1,37 +1,49 @@
 """What routes ask for by type, and the fields that several request bodies share."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Annotated
 
 from fastapi import Depends, Request
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
+from rig.api import Study
+from rig.api.console import Console, Running
+from rig.api.parameters import box_numbers, photo_ids
 from rig.base.errors import BadInput
-from rig.protocol.numbers import parse_boxes, parse_photos
-from rig.protocol.problems import stops
 from rig.study.corrections.history import Author
 from rig.study.folder import StudyFolder
 from rig.study.schedule.sessions import todays_session
-from rig.web.console import Console, Running
-from rig.web.errors import Unavailable
+from rig.web.access import Access
+from rig.web.feed import Feed
 
 MAX_PATH_BYTES = 1000
 
 
-async def _console(request: Request) -> Console:
-    console: Console = request.app.state.console
-    return console
+@dataclass(frozen=True)
+class Site:
+    console: Console
+    access: Access
+    feed: Feed
+
+
+async def _site(request: Request) -> Site:
+    site: Site = request.app.state.site
+    return site
+
+
+TheSite = Annotated[Site, Depends(_site)]
+
+
+async def _console(site: TheSite) -> Console:
+    return site.console
 
 
 TheConsole = Annotated[Console, Depends(_console)]
 
 
 async def _running(console: TheConsole) -> Running:
-    try:
-        _ = console.running.study.settings
-    except BadInput as error:  # the fault of rig.toml, not of this request
-        raise Unavailable(stops("bad_settings", str(error))) from error
-    return console.running
+    return console.usable
 
 
 TheRig = Annotated[Running, Depends(_running)]
@@ -44,6 +56,13 @@ async def _study(rig: TheRig) -> StudyFolder:
 TheStudy = Annotated[StudyFolder, Depends(_study)]
 
 
+async def _api(rig: TheRig) -> Study:
+    return rig.api
+
+
+Api = Annotated[Study, Depends(_api)]
+
+
 def _or_ranges(parse: Callable[[str], list[int]]) -> BeforeValidator:
     return BeforeValidator(
         lambda value: parse(value) if isinstance(value, str) else value,
@@ -52,8 +71,8 @@ def _or_ranges(parse: Callable[[str], list[int]]) -> BeforeValidator:
 
 
 _RANGES = 'Numbers, or text such as "1-4, 9".'
-Boxes = Annotated[list[int], Field(min_length=1, description=_RANGES), _or_ranges(parse_boxes)]
-Photos = Annotated[list[int], Field(min_length=1, description=_RANGES), _or_ranges(parse_photos)]
+Boxes = Annotated[list[int], Field(min_length=1, description=_RANGES), _or_ranges(box_numbers)]
+Photos = Annotated[list[int], Field(min_length=1, description=_RANGES), _or_ranges(photo_ids)]
 
 
 def _whole_path(text: str) -> str:
@@ -74,6 +93,11 @@ FILE_BODY = {
 
 class RequestBody(BaseModel):
     model_config = ConfigDict(extra="forbid")  # a mistyped field must not pass as its default
+
+
+def signer(study: Study, who: str) -> str:
+    """Whom the history names for a change made from a page."""
+    return who or (session.operator if (session := study.session()) else "")
 
 
 class Signed(RequestBody):

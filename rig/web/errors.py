@@ -11,8 +11,9 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
+from rig.api.console import Unavailable
+from rig.api.records import Fault, Problem
 from rig.base.errors import OWN_ERROR, BadInput, NotFound, RigError
-from rig.protocol.problems import Fault, Problem
 
 MEDIA_TYPE = "application/problem+json"
 # By the start of pydantic's name for the error, the first that fits. Its context fills the braces.
@@ -38,10 +39,6 @@ FIELD_RULES = {
     "json_invalid": "must be JSON",
     "": "is not in a form that the station can read",
 }
-
-
-class Unavailable(Fault):
-    """The study cannot be opened. The console keeps trying."""
 
 
 @dataclass(frozen=True)

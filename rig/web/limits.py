@@ -1,7 +1,7 @@
 """What the server takes at most. Each is well above real use; docs/api.md lists them."""
 
+from rig.api.records import MAX_FILE_BYTES
 from rig.base.tables import MAX_TABLE_BYTES
-from rig.vision.files.sources import MAX_FILE_BYTES
 
 MAX_BODY_BYTES = 200_000
 MAX_BODY_BYTES_UNDER = {"/api/plan": MAX_TABLE_BYTES, "/api/uploads/": MAX_FILE_BYTES}

@@ -78,7 +78,7 @@ def _listen(host: str, port: int) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         server = socket.create_server((host, port), family=family)
-    except (OSError, TypeError) as error:
+    except (OSError, TypeError, OverflowError) as error:
         if isinstance(error, OSError) and error.errno == errno.EADDRINUSE:
             raise PortInUse(
                 f"Port {port} is in use. Stop the program that has it, or pick another with --port."

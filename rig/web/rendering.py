@@ -10,15 +10,14 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context
 
-from rig.base.dates import name_day
+from rig.api import Study
+from rig.api.console import Unavailable
+from rig.base.dates import age_in_words, name_day
 from rig.base.text import count, spans
-from rig.study.photos.review import review_queue
-from rig.study.safety.backup_status import age_in_words, backup_status
-from rig.study.schedule.sessions import todays_session
 from rig.web.access import Role
 from rig.web.charts import chart
 from rig.web.dependencies import TheConsole, TheRig
-from rig.web.errors import Unavailable, explain
+from rig.web.errors import explain
 from rig.web.sections import NAVIGATION
 
 
@@ -63,18 +62,18 @@ templates.globals.update(chart=chart, url_with=_url_with, navigation=NAVIGATION)
 class _Renderer:
     def __init__(self, request: Request, console: TheConsole, rig: TheRig) -> None:
         version = console.version()  # first, so that a change during the reading shows
-        suggestions = rig.overviews.latest.suggestions
+        study, suggestions = rig.api, rig.overviews.latest.suggestions
         self._around = {
             "version": version,
             "request": request,
             "controls": request.state.role is Role.CONTROL,
-            "study": rig.study,
-            "settings": rig.study.settings,
-            "identity": rig.study.identity,
-            "today": rig.study.today(),
-            "session": rig.read(todays_session),
-            "badges": {"/review": len(rig.read(review_queue)), "/plants": len(suggestions)},
-            "backup": backup_status(rig.study),
+            "study": study,
+            "settings": study.settings,
+            "identity": study.identity,
+            "today": study.today(),
+            "session": study.cached(Study.session),
+            "badges": {"/review": len(study.cached(Study.waiting)), "/plants": len(suggestions)},
+            "backup": study.backup_status(),
             "jobs": console.jobs.latest,
         }
 

@@ -15,9 +15,8 @@ from anyio import to_thread
 from fastapi import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from rig.api.records import LOCK_FOLDER, Problem, warns
 from rig.base.durable import sync
-from rig.protocol.problems import Problem, warns
-from rig.study.locks import LOCK_FOLDER
 from rig.web.errors import refusal
 from rig.web.guard import READING
 from rig.web.limits import MAX_REMEMBERED_BYTES, MAX_REMEMBERED_REQUESTS

@@ -11,12 +11,15 @@ from queue import Empty, SimpleQueue
 
 import uvicorn
 
+from rig.api.console import Console
+from rig.api.records import Devices
 from rig.base.clock import Clock
-from rig.station.chores import repeating
-from rig.station.running import Devices
-from rig.station.systemd import notify_systemd
+from rig.base.repeating import repeating
+from rig.base.systemd import notify_systemd
+from rig.web.access import Access
 from rig.web.app import create_app
-from rig.web.console import Console
+from rig.web.dependencies import Site
+from rig.web.feed import Feed
 from rig.web.limits import MAX_CONNECTIONS
 from rig.web.listening import Listener
 
@@ -31,13 +34,16 @@ StopRequests = SimpleQueue[int]
 @contextmanager
 def serving(
     root: Path, devices: Devices, listener: Listener, clock: Clock | None = None
-) -> Iterator[Console]:
+) -> Iterator[Site]:
     """Start the station, or else a page that says why it cannot start."""
-    with closing(Console(root, devices, listener.address, clock)) as console, ExitStack() as stack:
+    feed = Feed()
+    console = Console(root, devices, listener.address.url, feed.publish, clock)
+    site = Site(console, Access(console.root, listener.address), feed)
+    with closing(console), ExitStack() as stack:
         sys.setswitchinterval(THREAD_SWITCH_S)
         console.start()
         config = uvicorn.Config(
-            create_app(console),
+            create_app(site),
             lifespan="off",
             ws="none",
             log_level="error",
@@ -55,12 +61,12 @@ def serving(
         thread.start()
         stack.enter_context(repeating(lambda _: console.announce_changes(), LOOK_FOR_CHANGES_S))
         try:
-            yield console
+            yield site
         finally:
             console.stop_station()  # first, so that open pages get the last verdict
             server.should_exit = True
             while thread.is_alive():
-                console.feed.end_streams()
+                feed.end_streams()
                 thread.join(0.1)
 
 

@@ -10,7 +10,7 @@ import time
 
 import typer
 
-from rig.cli.main import app_for
+from rig.cli.main import app
 from rig.study.settings_file import change_settings_file
 from tests.benchmarks.cards import give_label_code
 from tests.kit import RIG, ready_station
@@ -72,7 +72,7 @@ def time_commands(work, size, note):
     _identify(rig, work)
     rig.until_ready("serve", "--camera", "sim")
     rig.until_ready("demo", "--no-browser")
-    assert rig.timed == set(typer.main.get_command(app_for()).commands), "Time every command."
+    assert rig.timed == set(typer.main.get_command(app).commands), "Time every command."
 
 
 def _look(rig):

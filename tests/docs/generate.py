@@ -8,7 +8,7 @@ from pathlib import Path
 
 import typer
 
-from rig.cli.main import app_for
+from rig.cli.main import app
 from rig.protocol.settings import Settings
 from rig.protocol.settings_checks import allowed_values, sections
 from rig.release.contents.rows import TableRow
@@ -34,7 +34,7 @@ def table(headings, rows):
 
 
 def commands_page():
-    root = typer.main.get_command(app_for())
+    root = typer.main.get_command(app)
     parts = [
         "# Commands",
         "`rig [-C DIR] [--json] COMMAND` finds the study at or above the current folder, or `DIR`. "

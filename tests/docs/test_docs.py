@@ -8,7 +8,7 @@ import pytest
 import typer
 
 from rig.base.clock import Clock
-from rig.cli.main import app_for
+from rig.cli.main import app
 from rig.station.demo import create_demo
 from tests.docs.generate import ROOT, pages
 
@@ -29,7 +29,7 @@ def test_links_and_commands_exist(page):
         if heading:
             titles = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)
             assert heading in [re.sub(r"[^\w -]", "", t.lower()).replace(" ", "-") for t in titles]
-    commands = typer.main.get_command(app_for()).commands
+    commands = typer.main.get_command(app).commands
     for name, rest in re.findall(
         r"(?:^|`)rig (?:-C \S+ )?([a-z][a-z-]+)([^`#\n]*)", text, re.MULTILINE
     ):

@@ -202,7 +202,6 @@ def test_a_model_file_is_checked_data_and_runs_no_code(model, tmp_path):
 def test_help_and_the_station_load_nothing_of_identification():
     code = (
         "import sys, rig.cli.main, rig.station.running, rig.study.intake.decoder;"
-        "rig.cli.main.app_for(['--help']);"
         "print(*(m for m in sys.modules if m.startswith(('rig.species.', 'sklearn', 'scipy'))))"
     )
     loaded = subprocess.run(

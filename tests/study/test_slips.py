@@ -21,7 +21,7 @@ from rig.study.corrections.undo import undo
 from rig.study.db.models import Calibration
 from rig.study.photos.calibrations import add_calibration, all_calibrations, scale_of
 from rig.study.photos.captures import list_captures
-from rig.study.photos.review import likely_retakes, review_queue
+from rig.study.photos.review import review_queue, with_suggestions
 from rig.study.plans.changes import preview_plan
 from rig.study.plans.file import PlannedBox
 from tests.kit import add_capture, codes, good_facts
@@ -78,7 +78,7 @@ def test_a_first_try_is_filed_behind_its_retake_without_a_doubt(study, clock):
     add_capture(study)
     clock.wait(minutes=30)
     add_capture(study, 4)
-    assert likely_retakes(study, review_queue(study)) == {first.id: retake}
+    assert [i.next_shot for i in with_suggestions(study, review_queue(study))] == [retake, None]
     assert file_photos(study, ME, [first.id], 3).summary.endswith("left photo 1 superseded.")
     assert waiting(study) == [(3, "unfiled", None)]
 

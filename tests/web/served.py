@@ -8,7 +8,7 @@ import httpx
 from playwright.sync_api import sync_playwright
 
 from rig.station.running import Devices
-from rig.web.console import Console
+from rig.web.dependencies import Site
 from rig.web.listening import listening
 from rig.web.server import serving
 from tests.kit import wait_for
@@ -26,9 +26,17 @@ CHROMIUM_FLAGS = [
 
 @dataclass
 class Served:
-    console: Console
+    behind: Site
     url: str
     http: httpx.Client
+
+    @property
+    def console(self):
+        return self.behind.console
+
+    @property
+    def access(self):
+        return self.behind.access
 
     @property
     def study(self):
@@ -68,10 +76,10 @@ class Served:
 def served(study, host="127.0.0.1", port=0):
     with (
         listening(host, port) as listener,
-        serving(study.root, Devices("sim"), listener, study.clock) as console,
+        serving(study.root, Devices("sim"), listener, study.clock) as behind,
         httpx.Client(base_url=listener.address.url, timeout=60, trust_env=False) as http,
     ):
-        site = Served(console, listener.address.url, http)
+        site = Served(behind, listener.address.url, http)
         site.wait_until("ready")
         yield site
 

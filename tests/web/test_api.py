@@ -3,17 +3,20 @@ import io
 import json
 import os
 import signal
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from functools import partial
 
 import pytest
 from PIL import Image
 
+from rig.api import Study
+from rig.api.uploads import Uploads
 from rig.base.errors import BadInput
+from rig.base.report import Report
 from rig.simulator.faults import BodyFault
-from rig.web.jobs import Report
 from rig.web.limits import MAX_BODY_BYTES, MAX_STREAMS
-from rig.web.uploads import batch_folder, receive_file
 from tests.kit import add_capture, frame, rig_json, wait_for
 
 
@@ -95,19 +98,19 @@ def test_a_body_must_state_its_length(site):
 
 
 def test_streams_are_limited_and_a_closed_one_frees_its_place(site):
-    wait_for(lambda: not site.console.feed.streams)
+    wait_for(lambda: not site.behind.feed.streams)
     with ExitStack() as stack:
         for _ in range(MAX_STREAMS):
             assert stack.enter_context(site.http.stream("GET", "/api/events")).status_code == 200
         refused(site.http.get("/api/events"), 429)
         assert site.http.get("/").status_code == 200
-    wait_for(lambda: not site.console.feed.streams)
+    wait_for(lambda: not site.behind.feed.streams)
 
 
 @pytest.mark.parametrize("name", ["../rig.toml", "/tmp/x.jpg", "..", "", "a\0b", "é" * 150])
 def test_an_upload_cannot_choose_its_place(site, name):
     refused(site.http.put("/api/uploads/batch001", params={"name": name}, content=b"x"), 400)
-    assert not batch_folder(site.study, "batch001").exists()
+    assert not (Uploads(site.study).batches / "batch001").exists()
 
 
 def test_uploads_are_imported_and_cleared_and_none_replaces_another(site):
@@ -120,7 +123,7 @@ def test_uploads_are_imported_and_cleared_and_none_replaces_another(site):
     assert site.finished("import")["summary"] == "1 photo imported, 0 known, 0 skipped."
     (capture,) = site.http.get("/api/captures?box=21").json()
     assert site.http.get(f"/api/captures/{capture['id']}/original").content == frame(21)
-    assert not batch_folder(site.study, "batch002").exists()
+    assert not (Uploads(site.study).batches / "batch002").exists()
 
 
 def test_two_uploads_of_one_name_at_once_do_not_mix(study):
@@ -129,7 +132,7 @@ def test_two_uploads_of_one_name_at_once_do_not_mix(study):
             for _ in range(3):
                 yield letter * 100_000
 
-        await receive_file(study, "batch003", "IMG.JPG", chunks())
+        await Uploads(study).receive("batch003", "IMG.JPG", chunks())
         return letter
 
     async def both():
@@ -138,17 +141,42 @@ def test_two_uploads_of_one_name_at_once_do_not_mix(study):
     kept, turned_away = sorted(asyncio.run(both()), key=lambda end: isinstance(end, Exception))
     assert isinstance(turned_away, BadInput)
     assert "Two files are named" in str(turned_away)
-    assert (batch_folder(study, "batch003") / "IMG.JPG").read_bytes() == kept * 300_000
+    assert (Uploads(study).batches / "batch003" / "IMG.JPG").read_bytes() == kept * 300_000
+
+
+def fail(name, study):
+    raise BadInput(name)
+
+
+def report(name, result):
+    return Report(name, (name,))
+
+
+def work_for_ever(study):
+    try:
+        while True:
+            study._progress(1, 2, "Working")
+            time.sleep(0.02)
+    finally:
+        (study.path / "tidied").touch()
+
+
+def test_a_job_is_stopped_and_may_tidy_up(site):
+    site.console.jobs.start("verification", work_for_ever, str)
+    wait_for(lambda: site.http.get("/api/jobs/verification").json()["summary"] == "Working")
+    assert "/api/jobs/verification/cancel" in site.http.get("/backup").text
+    assert site.http.post("/api/verify", json={}).status_code == 409
+    assert site.http.post("/api/jobs/verification/cancel").json()["state"] == "cancelled"
+    assert (site.study.root / "tidied").exists()
+    site.http.post("/api/verify", json={}).raise_for_status()
+    assert site.finished("verification")["state"] == "done"
 
 
 def test_a_file_name_that_is_not_utf8_breaks_no_page(site):
     name = os.fsdecode(b"bl\xe5.jpg")
 
-    def fail(progress):
-        raise BadInput(name)
-
-    for work in (fail, lambda progress: Report(name, (name,))):
-        site.console.jobs.start("verification", "Verifying", work)
+    for task in (partial(fail, name), Study.today):
+        site.console.jobs.start("verification", task, partial(report, name))
         assert site.finished("verification")["summary"] == "bl?.jpg"
         assert "bl?.jpg" in site.http.get("/backup").text
 

@@ -57,7 +57,7 @@ def test_nor_does_it_when_the_station_restarted_between(page, study):
     before = actions(study)
     with served(study) as first:
         swap_and_lose_the_answer(page, first)
-    with served(study, port=first.console.access.address.port):
+    with served(study, port=first.access.address.port):
         try_again(page)
         is_told(page, "may have worked")
     assert len(actions(study)) == len(before) + 1

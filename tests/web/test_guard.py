@@ -30,7 +30,7 @@ def by_name(site, role=None):
     headers = {"Host": f"{socket.gethostname()}.local", "Connection": "close"}
     http = httpx.Client(base_url=site.url, headers=headers, timeout=60, trust_env=False)
     if role:
-        http.get("/", params={"key": site.console.access.keys[role]})
+        http.get("/", params={"key": site.access.keys[role]})
     return http
 
 
@@ -84,7 +84,7 @@ def test_another_computer_cannot_pass_for_the_kiosk(shared):
 
 
 def test_a_link_leaves_the_address_bar_for_a_cookie(shared):
-    tablet, key = by_name(shared), shared.console.access.keys[Role.CONTROL]
+    tablet, key = by_name(shared), shared.access.keys[Role.CONTROL]
     opened = tablet.get("/", params={"key": key})
     assert (opened.status_code, opened.headers["location"]) == (303, "/")
     assert "HttpOnly" in opened.headers["set-cookie"]
@@ -95,7 +95,7 @@ def test_a_link_leaves_the_address_bar_for_a_cookie(shared):
 
 
 def test_only_a_bearer_header_stands_in_for_the_cookie(shared):
-    key = shared.console.access.keys[Role.CONTROL]
+    key = shared.access.keys[Role.CONTROL]
     script, browser = by_name(shared), by_name(shared, Role.CONTROL)
     assert script.get("/api/status", headers={"Authorization": f"bearer {key}"}).status_code == 200
     assert browser.get("/api/status", headers={"Authorization": "Basic eDp5"}).status_code == 200
@@ -108,7 +108,7 @@ def test_a_visitor_without_the_link_is_not_sent_in_a_circle(shared):
 
 
 def test_the_read_only_link_changes_nothing_and_shows_no_secret(shared):
-    office, secret = by_name(shared, Role.READ_ONLY), shared.console.access.keys[Role.CONTROL]
+    office, secret = by_name(shared, Role.READ_ONLY), shared.access.keys[Role.CONTROL]
     for path, methods in office.get("/openapi.json").json()["paths"].items():
         for method in set(methods) - {"get"}:
             assert office.request(method, path).status_code == 403, path
@@ -120,7 +120,7 @@ def test_the_read_only_link_changes_nothing_and_shows_no_secret(shared):
 
 
 def test_links_outlast_a_restart_and_stay_out_of_backups(shared, tmp_path):
-    access, root = shared.console.access, shared.study.root
+    access, root = shared.access, shared.study.root
     assert Access(root, access.address).keys == access.keys
     back_up(shared.study, tmp_path / "backup")
     secret = access.keys[Role.CONTROL].encode()

@@ -90,7 +90,7 @@ def test_dialogs_and_verdicts_are_accessible(page, site):
 def test_the_qr_codes_hold_the_links(page, site):
     page.goto(f"{site.url}access")
     codes = zxingcpp.read_barcodes(Image.open(io.BytesIO(page.screenshot())))
-    assert {code.text for code in codes} == set(site.console.access.links().values())
+    assert {code.text for code in codes} == set(site.access.links().values())
 
 
 def test_a_correction_needs_only_the_keyboard_and_keeps_its_text(page, site):

@@ -15,6 +15,7 @@ from playwright.sync_api import expect
 from rig.analysis.measurements import measure_study, measured_so_far
 from rig.analysis.overview import Overviews
 from rig.analysis.pixel_labels import forget_pixels, label_pixels, labelled_pixels, use_method
+from rig.api.uploads import batch_folder
 from rig.protocol.state import Step
 from rig.simulator.frame import photograph, truth
 from rig.simulator.scene import Scene, Shot, Target, Tray
@@ -27,7 +28,6 @@ from rig.study.settings_changes import change_settings
 from rig.vision.plants.method import Method
 from rig.web.access import Role
 from rig.web.charts import chart
-from rig.web.uploads import batch_folder
 from tests.analysis.series import Moment, take_in
 from tests.kit import SMALL, TravellingClock, make_study, rig, wait_for
 from tests.web.hands import answer, click, go, is_told
@@ -179,7 +179,7 @@ def test_the_scale_is_calibrated_from_the_review_and_from_a_file_and_undone(page
 
 
 def test_a_read_only_link_offers_no_change(page, site):
-    key = site.console.access.keys[Role.READ_ONLY]
+    key = site.access.keys[Role.READ_ONLY]
     office = {"Host": f"{socket.gethostname()}.local", "Authorization": f"Bearer {key}"}
     for path in ("", "/scale", "/pixels", "/photos/2", "/boxes/33/1"):
         html = site.http.get(f"/plants{path}", headers=office).text

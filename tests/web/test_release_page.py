@@ -88,7 +88,7 @@ def test_a_version_is_frozen_exported_again_and_verified(page, site):
 def test_the_office_downloads_a_release_and_changes_nothing(site, zipped, tmp_path):
     headers = {
         "Host": f"{socket.gethostname()}.local",
-        "Authorization": f"Bearer {site.console.access.keys[Role.READ_ONLY]}",
+        "Authorization": f"Bearer {site.access.keys[Role.READ_ONLY]}",
         "Connection": "close",
     }
     office = httpx.Client(base_url=site.url, headers=headers, timeout=60, trust_env=False)

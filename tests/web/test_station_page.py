@@ -252,7 +252,7 @@ def test_a_lost_station_is_loud_until_it_is_back(page, study):
         page.goto(first.url)
         sees(page, "Ready")
     sees(page, "No connection")
-    with served(study, port=first.console.access.address.port) as second:
+    with served(study, port=first.access.address.port) as second:
         sees(page, "Ready")
         second.shoot(1, press=space(page))
         sees(page, "Accepted")

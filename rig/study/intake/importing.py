@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import datetime
-from functools import partial
 from pathlib import Path
 
 from sqlmodel import select
@@ -59,11 +58,9 @@ class Import:
         given: GivenTime | None = None,
         *,
         author: Author = NOBODY,
-        background: bool = False,
     ) -> None:
         self.study, self._settings = study, study.settings
-        self._given, self._background = given, background
-        self._author = author
+        self._given, self._author = given, author
         self._new: list[int] = []
         self._withdrawn: dict[str, int] = {}  # by hash: photos whose import was undone
         self._returning: dict[int, Arrival] = {}
@@ -107,7 +104,7 @@ class Import:
             self._withdrawn = withdrawn_photos(db)
             for sha256, path in db.exec(select(Capture.sha256, Capture.path)):
                 self._stored[sha256] = study.root / path
-        sights = share_out(partial(Inspector, background=self._background), self._look, candidates)
+        sights = share_out(Inspector, self._look, candidates)
         for candidate, seen in zip(candidates, sights, strict=True):
             if isinstance(seen, Problem):
                 yield Imported(candidate.source, skipped=seen)

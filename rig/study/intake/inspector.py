@@ -19,10 +19,8 @@ DECODER_CRASHED = (
 
 
 class Inspector:
-    def __init__(self, *, background: bool = False) -> None:
-        self._child: Child[Decoder] = Child(
-            "rig.study.intake.decoder:Decoder", background=background
-        )
+    def __init__(self) -> None:
+        self._child: Child[Decoder] = Child("rig.study.intake.decoder:Decoder")
 
     def warm_up(self) -> None:
         """Start the child now, so that the first photo does not wait for its imports."""

@@ -1,45 +1,61 @@
 """An import run to its end, and summed up for a person."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
 
 from rig.base.progress import Progress
-from rig.base.text import count
+from rig.base.report import FileOutcome, Report
+from rig.base.text import count, showable
 from rig.protocol.state import State
+from rig.study.corrections.history import Author
+from rig.study.folder import StudyFolder
+from rig.study.intake.candidates import GivenTime
 from rig.study.intake.importing import Import, Imported
 from rig.study.photos.captures import CaptureView, list_captures
 from rig.study.photos.review import review_queue
 
 
-@dataclass(frozen=True)
-class Tally:
-    files: list[Imported]  # each photo as it stands now, since a later file can supersede it
-    doubtful: int  # of the new ones
+class Tally(list[CaptureView]):
+    """The new photos. `files` says what became of every file."""
 
-    @property
-    def new(self) -> list[CaptureView]:
-        return [file.capture for file in self.files if file.capture and not file.duplicate]
+    def __init__(self, files: list[Imported], waiting: set[int]) -> None:
+        super().__init__(file.capture for file in files if file.capture and not file.duplicate)
+        self.files = files
+        self.doubtful = sum(photo.id in waiting or photo.state is State.REJECTED for photo in self)
 
-    @property
-    def summary(self) -> str:
-        known = sum(file.duplicate for file in self.files)
-        skipped = sum(bool(file.skipped) for file in self.files)
-        doubts = f" {self.doubtful} did not pass the checks: see Review." * bool(self.doubtful)
-        return (
-            f"{count(len(self.new), 'photo')} imported, {known} known, {skipped} skipped.{doubts}"
-        )
-
-    @property
-    def needs_attention(self) -> bool:
-        return bool(self.doubtful) or any(file.skipped for file in self.files)
+    def report(self, below: Path | None = None) -> Report:
+        """Files are named from the folder `below` on."""
+        files = tuple(_outcome(file, below) for file in self.files)
+        skipped = tuple(f"Skipped {each.name}: {each.outcome}" for each in files if not each.photo)
+        known = len(files) - len(self) - len(skipped)
+        summary = f"{count(len(self), 'photo')} imported, {known} known, {len(skipped)} skipped."
+        if self.doubtful:
+            summary += f" {self.doubtful} did not pass the checks: see Review."
+        return Report(summary, (), skipped, bool(skipped or self.doubtful), files)
 
 
-def tally_import(job: Import, progress: Progress) -> Tally:
-    files = []
+def import_files(
+    study: StudyFolder,
+    author: Author,
+    paths: Sequence[Path],
+    given: GivenTime | None,
+    progress: Progress,
+) -> Tally:
+    job, files = Import(study, paths, given, author=author), []
     for file in job.run():
         files.append(file)
-        progress(min(len(files), len(job.photos)), len(job.photos))
-    now = {capture.id: capture for capture in list_captures(job.study)}
+        progress(min(len(files), len(job.photos)), len(job.photos), "Importing")
+    # As they stand at the end, since a later file can supersede one.
+    now = {capture.id: capture for capture in list_captures(study)}
     files = [replace(file, capture=file.capture and now[file.capture.id]) for file in files]
-    waiting = {item.capture.id for item in review_queue(job.study)}
-    new = Tally(files, 0).new
-    return Tally(files, sum(photo.id in waiting or photo.state is State.REJECTED for photo in new))
+    return Tally(files, {item.capture.id for item in review_queue(study)})
+
+
+def _outcome(file: Imported, below: Path | None) -> FileOutcome:
+    outcome = "Already in the study" if file.duplicate else "Imported"
+    return FileOutcome(
+        showable(str(file.source).removeprefix(f"{below}/")),
+        file.skipped.message if file.skipped else outcome,
+        file.capture.id if file.capture else None,
+    )

@@ -30,6 +30,7 @@ class ReviewItem:
     doubt: ReviewReason
     capture: CaptureView
     missing_boxes: tuple[int, ...] = ()  # that it may show, likeliest first; see `with_suggestions`
+    next_shot: CaptureView | None = None  # after an unfiled one, if it looks like its retake
 
 
 def review_queue(study: StudyFolder) -> list[ReviewItem]:
@@ -39,18 +40,6 @@ def review_queue(study: StudyFolder) -> list[ReviewItem]:
 
 def doubtful_retakes(items: Iterable[ReviewItem]) -> list[CaptureView]:
     return [item.capture for item in items if item.doubt is ReviewReason.RETAKE]
-
-
-def likely_retakes(study: StudyFolder, items: Iterable[ReviewItem]) -> dict[int, CaptureView]:
-    """By unfiled photo: the accepted one that came right after it, as a retake would."""
-    unfiled = {
-        item.capture.id: item.capture for item in items if item.doubt is ReviewReason.UNFILED
-    }
-    return {
-        after.id - 1: after
-        for after in view_captures(study, [capture_id + 1 for capture_id in unfiled])
-        if after.state is State.ACCEPTED and follows_at_once(unfiled[after.id - 1], after)
-    }
 
 
 def follows_at_once(first: Capture | CaptureView, second: Capture | CaptureView) -> bool:
@@ -71,7 +60,16 @@ def with_suggestions(study: StudyFolder, items: Sequence[ReviewItem]) -> list[Re
                 expected = sorted(unseen & {*agenda.still_due(), last and last + 1})
                 missing[photo.id] = tuple(sorted(expected, key=last.__ge__)[:BOXES_SUGGESTED])
             last = photo.box or last
-    return [replace(item, missing_boxes=missing.get(item.capture.id, ())) for item in items]
+    unfiled = {i.capture.id: i.capture for i in items if i.doubt is ReviewReason.UNFILED}
+    retakes = {
+        after.id - 1: after
+        for after in view_captures(study, [photo + 1 for photo in unfiled])
+        if after.state is State.ACCEPTED and follows_at_once(unfiled[after.id - 1], after)
+    }
+    return [
+        replace(i, missing_boxes=missing.get(i.capture.id, ()), next_shot=retakes.get(i.capture.id))
+        for i in items
+    ]
 
 
 def waiting_for_review(db: Session) -> list[ReviewItem]:

@@ -9,7 +9,7 @@ from typing import Any
 
 from sqlmodel import Session, col, select
 
-from rig.base.errors import BadInput
+from rig.base.errors import BadInput, PlanInDoubt
 from rig.base.text import count, name_boxes, spans
 from rig.protocol.aarhus import species_key
 from rig.study.corrections.history import Author, correcting
@@ -148,10 +148,7 @@ def apply_plan(
         db = correction.db
         changes, rows, overruled = _compare_with_study(db, plan, study.today(), merge)
         if changes.cautions and consent != changes.consent:
-            raise BadInput(
-                f"{changes.questions()}\nNothing was changed. Mend the file, or preview the plan "
-                "again and confirm that it is meant."
-            )
+            raise PlanInDoubt(changes.questions())
         for number in changes.added:
             correction.add(rows[number])
         for change in changes.changed:

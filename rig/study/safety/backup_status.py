@@ -10,6 +10,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
+from rig.base.dates import age_in_words
 from rig.base.durable import make_folder, write_durably
 from rig.base.errors import BadInput
 from rig.base.locks import locked
@@ -212,10 +213,3 @@ def originals_damaged(paths: list[str]) -> Problem:
         "Verify and repair."
     )
     return warns("originals_damaged", message)
-
-
-def age_in_words(seconds: float) -> str:
-    for unit, length_s in (("day", 86400), ("hour", 3600), ("minute", 60)):
-        if seconds >= length_s:
-            return f"{count(int(seconds // length_s), unit)} ago"
-    return "just now"

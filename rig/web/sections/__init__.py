@@ -14,7 +14,6 @@ SECTIONS = (
     "scale",
     "pixels",
     "schedule",
-    "history",
     "release",
     "audit",
     "importing",

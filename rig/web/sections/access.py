@@ -6,7 +6,7 @@ from markupsafe import Markup
 
 from rig.base.errors import BadInput
 from rig.web.access import Role
-from rig.web.dependencies import TheConsole
+from rig.web.dependencies import TheSite
 from rig.web.guard import remember_key
 from rig.web.rendering import Render
 
@@ -20,8 +20,8 @@ router = APIRouter(tags=["access"], dependencies=[Depends(_in_control)])
 
 
 @router.get("/access", include_in_schema=False)
-def access_page(render: Render, console: TheConsole) -> Response:
-    links = console.access.links()
+def access_page(render: Render, site: TheSite) -> Response:
+    links = site.access.links()
     codes = {
         role: Markup(segno.make(link).svg_inline(omitsize=True, light="#fff", title="QR code"))
         for role, link in links.items()
@@ -30,18 +30,18 @@ def access_page(render: Render, console: TheConsole) -> Response:
 
 
 @router.get("/api/access")
-def links(console: TheConsole) -> dict[Role, str]:
+def links(site: TheSite) -> dict[Role, str]:
     """The two links; none while the station listens on loopback only."""
-    return console.access.links()
+    return site.access.links()
 
 
 @router.post("/api/access/renew")
-def renew(console: TheConsole, response: Response) -> dict[Role, str]:
+def renew(site: TheSite, response: Response) -> dict[Role, str]:
     """Make new links. Everyone but the caller is shut out until they have one."""
-    access = console.access
+    access = site.access
     if not access.address.shared:
         raise BadInput("This station has no links. Start it with `rig serve --host 0.0.0.0`.")
     access.renew()
-    console.feed.end_streams()
+    site.feed.end_streams()
     remember_key(response, access, access.keys[Role.CONTROL])
     return access.links()

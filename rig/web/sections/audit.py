@@ -7,12 +7,11 @@ from fastapi import APIRouter, Response
 from fastapi.responses import FileResponse
 
 from rig.analysis.audit.report import AuditReport, find_picture, last_audit, overtaken
+from rig.api.jobs import Job
 from rig.base.errors import NotFound
 from rig.web import errand_tasks
 from rig.web.dependencies import TheConsole, TheRig, TheStudy
 from rig.web.downloads import FOR_GOOD
-from rig.web.errand import run_errand
-from rig.web.jobs import Job
 from rig.web.paging import paged
 from rig.web.rendering import Render
 
@@ -51,9 +50,7 @@ def audit(rig: TheRig) -> LastAudit:
 @router.post("/api/audit", status_code=202)
 def start_audit(console: TheConsole, study: TheStudy) -> Job:
     """Start the job `audit`."""
-    return console.jobs.start(
-        "audit", "Auditing", lambda progress: run_errand(study.root, progress, errand_tasks.audit)
-    )
+    return console.jobs.start("audit", errand_tasks.audit, errand_tasks.as_it_is)
 
 
 @router.get("/api/audit/pictures/{picture}", response_class=FileResponse)

@@ -5,11 +5,9 @@ from datetime import date
 
 from fastapi import APIRouter, Response
 
-from rig.protocol.state import Stage
-from rig.study.corrections.notes import list_notes
-from rig.study.photos.captures import list_captures
-from rig.study.schedule.agenda import Agenda, BoxStatus, due_boxes, read_agenda
-from rig.web.dependencies import TheRig, TheStudy
+from rig.api import Study
+from rig.api.records import Agenda, BoxStatus, Stage
+from rig.web.dependencies import Api, TheRig
 from rig.web.paging import paged
 from rig.web.rendering import Render
 
@@ -20,7 +18,7 @@ router = APIRouter(tags=["boxes"])
 
 @router.get("/boxes", include_in_schema=False)
 def boxes_page(render: Render, rig: TheRig, stage: Stage | None = None, page: int = 1) -> Response:
-    agenda = rig.read(read_agenda)
+    agenda = rig.api.cached(Study.agenda)
     found = [box for box in agenda.boxes.values() if stage in (None, box.state)]
     tally = Counter(box.state for box in agenda.boxes.values())
     return render(
@@ -36,7 +34,7 @@ def boxes_page(render: Render, rig: TheRig, stage: Stage | None = None, page: in
 
 @router.get("/boxes/{number}", include_in_schema=False)
 def box_page(render: Render, rig: TheRig, number: int) -> Response:
-    captures, agenda = list_captures(rig.study, number), rig.read(read_agenda)
+    captures, agenda = rig.api.captures(box=number), rig.api.cached(Study.agenda)
     box = agenda.boxes[number]
     accepted = {c.session: c for c in captures if c.id in box.photos.values()}
     return render(
@@ -47,21 +45,21 @@ def box_page(render: Render, rig: TheRig, number: int) -> Response:
         earlier=max((other for other in agenda.boxes if other < number), default=None),
         later=min((other for other in agenda.boxes if other > number), default=None),
         suggestions=[each for each in rig.overviews.read().suggestions if each.box == number],
-        notes=list_notes(rig.study, number),
+        notes=rig.api.notes(box=number),
         species=_species(agenda),
     )
 
 
 @router.get("/api/boxes")
-def boxes(study: TheStudy) -> list[BoxStatus]:
+def boxes(study: Api) -> list[BoxStatus]:
     """As `rig boxes`."""
-    return list(read_agenda(study).boxes.values())
+    return study.boxes()
 
 
 @router.get("/api/due")
-def due(study: TheStudy, on: date | None = None) -> list[BoxStatus]:
+def due(study: Api, on: date | None = None) -> list[BoxStatus]:
     """As `rig due`."""
-    return due_boxes(study, on)
+    return study.due(on=on)
 
 
 def _species(agenda: Agenda) -> list[str]:

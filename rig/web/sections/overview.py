@@ -5,8 +5,9 @@ from datetime import date, timedelta
 
 from fastapi import APIRouter, Response
 
-from rig.study.schedule.agenda import Agenda, BoxStatus, read_agenda
-from rig.web.dependencies import TheRig
+from rig.api import Study
+from rig.api.records import Agenda, BoxStatus
+from rig.web.dependencies import Api
 from rig.web.paging import paged
 from rig.web.rendering import Render
 from rig.web.sections.boxes import BOXES_PER_PAGE
@@ -24,8 +25,8 @@ class BoxLine:
 
 
 @router.get("/overview")
-def overview_page(render: Render, rig: TheRig, span: int | None = None, page: int = 1) -> Response:
-    agenda = rig.read(read_agenda)
+def overview_page(render: Render, study: Api, span: int | None = None, page: int = 1) -> Response:
+    agenda = study.cached(Study.agenda)
     boxes = paged(list(agenda.boxes.values()), page, BOXES_PER_PAGE)
     rows = [BoxLine(box, _marks(box, agenda)) for box in boxes.rows]
     marked = [day for row in rows for day in row.marks if day] or [agenda.day]

@@ -8,21 +8,12 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Query, Response
 from fastapi.responses import FileResponse
 
-from rig.protocol.state import State
-from rig.study.corrections.notes import list_notes
-from rig.study.photos.captures import (
-    CaptureView,
-    capture_ids,
-    list_captures,
-    previous_photo,
-    view_capture,
-    view_captures,
-)
-from rig.study.photos.review import ReviewItem, likely_retakes, review_queue, with_suggestions
-from rig.web.dependencies import TheRig, TheStudy
+from rig.api import Study
+from rig.api.previews import Size
+from rig.api.records import CaptureView, ReviewItem, State
+from rig.web.dependencies import Api, TheRig
 from rig.web.downloads import FOR_GOOD
 from rig.web.paging import Page, paged
-from rig.web.previews import Size
 from rig.web.rendering import Render
 
 PHOTOS_PER_PAGE = 48
@@ -31,8 +22,8 @@ REVIEWS_PER_PAGE = 24
 router = APIRouter(tags=["photos"])
 
 
-def _capture(study: TheStudy, photo: int) -> CaptureView:
-    return view_capture(study, photo)
+def _capture(study: Api, photo: int) -> CaptureView:
+    return study.capture(photo)
 
 
 ThePhoto = Annotated[CaptureView, Depends(_capture)]
@@ -50,52 +41,47 @@ Caching = Annotated[dict[str, str], Depends(_caching)]
 
 @router.get("/photos", include_in_schema=False)
 def photos_page(
-    render: Render, rig: TheRig, state: State | None = None, on: date | None = None, page: int = 1
+    render: Render, study: Api, state: State | None = None, on: date | None = None, page: int = 1
 ) -> Response:
-    found = capture_ids(rig.study, on, state)
+    found = study.capture_ids(on=on, state=state)
     ids = paged(found[::-1], page, PHOTOS_PER_PAGE)
-    photos = Page(view_captures(rig.study, ids.rows)[::-1], ids.number, ids.last, ids.total)
+    photos = Page([*study.captures_by_id(ids.rows).values()][::-1], ids.number, ids.last, ids.total)
     return render("photos.html", photos=photos, found=found, states=State, state=state, on=on)
 
 
 @router.get("/photos/{photo}", include_in_schema=False)
-def photo_page(render: Render, rig: TheRig, capture: ThePhoto) -> Response:
-    study, queue = rig.study, rig.read(review_queue)
-    rivals = list_captures(study, capture.box, capture.session) if capture.box else []
+def photo_page(render: Render, study: Api, capture: ThePhoto) -> Response:
+    queue = study.cached(Study.waiting)
+    rivals = study.captures(box=capture.box, on=capture.session) if capture.box else []
     return render(
         "photo.html",
         capture=capture,
         doubt=next((item.doubt for item in queue if item.capture.id == capture.id), None),
         rivals=[rival for rival in rivals if rival.id != capture.id],
-        previous=previous_photo(study, capture),
-        notes=[note for note in rig.read(list_notes) if note.capture == capture.id],
+        previous=study.previous_photo(capture),
+        notes=[note for note in study.cached(Study.notes) if note.capture == capture.id],
     )
 
 
 @router.get("/review", include_in_schema=False)
-def review_page(render: Render, rig: TheRig, page: int = 1) -> Response:
-    everything = rig.read(review_queue)
+def review_page(render: Render, study: Api, page: int = 1) -> Response:
+    everything = study.cached(Study.waiting)
     queue = paged(everything, page, REVIEWS_PER_PAGE)
-    replaced = {
-        item.capture.id: view_capture(rig.study, item.capture.replaces_id)
-        for item in queue.rows
-        if item.capture.replaces_id
-    }
+    replaced = [item.capture.replaces_id for item in queue.rows if item.capture.replaces_id]
     return render(
         "review.html",
-        queue=replace(queue, rows=with_suggestions(rig.study, queue.rows)),
+        queue=replace(queue, rows=study.review(queue.rows)),
         everything=everything,
-        replaced=replaced,
-        next_shots=likely_retakes(rig.study, queue.rows),
+        replaced=study.captures_by_id(replaced),
     )
 
 
 @router.get("/api/captures")
 def captures(
-    study: TheStudy, box: int | None = None, on: date | None = None, state: State | None = None
+    study: Api, box: int | None = None, on: date | None = None, state: State | None = None
 ) -> list[CaptureView]:
     """As `rig captures`."""
-    return list_captures(study, box, on, state)
+    return study.captures(box=box, on=on, state=state)
 
 
 @router.get("/api/captures/{photo}")
@@ -122,6 +108,6 @@ def original(rig: TheRig, capture: ThePhoto) -> Response:
 
 
 @router.get("/api/review")
-def review(study: TheStudy) -> list[ReviewItem]:
+def review(study: Api) -> list[ReviewItem]:
     """As `rig review`."""
-    return with_suggestions(study, review_queue(study))
+    return study.review()

@@ -7,12 +7,12 @@ from fastapi import APIRouter, Response
 from pydantic import Field
 
 from rig.analysis import pixel_labels
+from rig.api.console import Running
 from rig.base.errors import BadInput
 from rig.protocol.state import State
 from rig.study.corrections.history import Entry
 from rig.study.photos.captures import CaptureView, list_captures, view_capture
 from rig.vision.plants.types import PAPER_BAYES, BayesModel, Method
-from rig.web.console import Running
 from rig.web.dependencies import RequestBody, Signed, TheRig, TheStudy
 from rig.web.rendering import Render
 from rig.web.sections.photos import ThePhoto

@@ -6,13 +6,10 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Request, Response
 
-from rig.labels.pages import Paper
-from rig.protocol.numbers import parse_boxes
-from rig.study.plans.changes import PlanChanges, apply_plan, preview_plan
-from rig.study.plans.file import read_plan
-from rig.study.plans.labels import study_labels_pdf, unprintable_names
-from rig.study.schedule.agenda import read_agenda
-from rig.web.dependencies import FILE_BODY, Signed, TheRig, TheStudy
+from rig.api import Study
+from rig.api.records import PlanChanges
+from rig.api.setup import PaperSize
+from rig.web.dependencies import FILE_BODY, Api, signer
 from rig.web.downloads import saved_as
 from rig.web.rendering import Render
 
@@ -36,24 +33,22 @@ FileName = Annotated[str, Query(max_length=255, description="For messages about 
 
 
 @router.get("/plan", include_in_schema=False)
-def plan_page(render: Render, rig: TheRig) -> Response:
-    boxes = sorted(rig.read(read_agenda).boxes.values(), key=lambda box: box.species)
+def plan_page(render: Render, study: Api) -> Response:
+    boxes = sorted(study.cached(Study.agenda).boxes.values(), key=lambda box: box.species)
     groups = [list(same) for _, same in groupby(boxes, key=lambda box: box.species)]
     groups.sort(key=lambda same: same[0].box)
-    return render("plan.html", groups=groups, unprintable=rig.read(unprintable_names))
+    return render("plan.html", groups=groups, unprintable=study.cached(Study.unprintable_names))
 
 
 @router.post("/api/plan/preview", openapi_extra=FILE_BODY)
-def preview(
-    study: TheStudy, file: File, name: FileName = "plan", merge: bool = False
-) -> PlanReport:
+def preview(study: Api, file: File, name: FileName = "plan", merge: bool = False) -> PlanReport:
     """What a CSV, TSV or xlsx plan would change."""
-    return _report(preview_plan(study, read_plan(file, name, study.today()), merge=merge))
+    return _report(study.plan(file, name=name, merge=merge, dry_run=True))
 
 
 @router.post("/api/plan", openapi_extra=FILE_BODY)
 def apply(
-    study: TheStudy,
+    study: Api,
     file: File,
     name: FileName = "plan",
     merge: bool = False,
@@ -64,15 +59,15 @@ def apply(
 
     A plan that raises questions is refused without the `consent` that its preview gave.
     """
-    plan = read_plan(file, name, study.today())
-    author = Signed(who=who).author(study)
-    return _report(apply_plan(study, author, plan, merge=merge, consent=consent))
+    return _report(
+        study.plan(file, name=name, merge=merge, consent=consent, who=signer(study, who))
+    )
 
 
 @router.get("/api/labels.pdf", response_class=Response)
-def labels(study: TheStudy, boxes: str = "", paper: Paper = "a4") -> Response:
+def labels(study: Api, boxes: str = "", paper: PaperSize = PaperSize.A4) -> Response:
     """Label strips for every box, or for `boxes` such as "1-4, 9"."""
-    pdf = study_labels_pdf(study, parse_boxes(boxes) if boxes.strip() else None, paper)
+    pdf = study.labels_pdf(boxes.strip() or None, paper)
     return Response(pdf, headers=saved_as("labels.pdf"), media_type="application/pdf")
 
 

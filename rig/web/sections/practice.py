@@ -5,9 +5,8 @@ from typing import Annotated
 from fastapi import APIRouter, Depends
 from pydantic import Field
 
+from rig.api.records import BodyFault, Mishap, PracticeRig
 from rig.base.errors import NotFound
-from rig.simulator.faults import BodyFault
-from rig.station.practice import Mishap, PracticeRig
 from rig.web.dependencies import RequestBody, TheRig
 
 router = APIRouter(prefix="/api/practice", tags=["practice"])

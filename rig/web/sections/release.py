@@ -1,6 +1,7 @@
 """Exporting the dataset, freezing its versions, and fetching what was exported."""
 
 from datetime import date
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +9,7 @@ from fastapi import APIRouter, Response
 from fastapi.responses import FileResponse, StreamingResponse
 from pydantic import BeforeValidator, Field
 
+from rig.api.jobs import Job
 from rig.base.errors import BadInput, NotFound, RigError
 from rig.release import shelf
 from rig.release.contents.selection import unsettled
@@ -19,8 +21,6 @@ from rig.study.photos.review import doubtful_retakes, review_queue
 from rig.web import errand_tasks
 from rig.web.dependencies import Boxes, Folder, RequestBody, Signed, TheConsole, TheRig, TheStudy
 from rig.web.downloads import saved_as
-from rig.web.errand import run_errand
-from rig.web.jobs import Job, JobProgress, Report
 from rig.web.rendering import Render
 
 router = APIRouter(tags=["dataset"])
@@ -119,8 +119,8 @@ def verify_export(console: TheConsole, study: TheStudy, body: InFolder) -> Job:
     """Start the job `release-check`: every file against its checksum and its frozen version."""
     return console.jobs.start(
         "release-check",
-        "Verifying",
-        lambda progress: run_errand(study.root, progress, errand_tasks.verify, Path(body.folder)),
+        partial(errand_tasks.verify, Path(body.folder)),
+        errand_tasks.as_it_is,
     )
 
 
@@ -173,12 +173,5 @@ def _start(
     except OSError as error:
         raise BadInput(f"Cannot export to {folder}: {error.strerror}. Check the path.") from None
 
-    def work(progress: JobProgress) -> Report:
-        order = (folder, options, version, author, place.zipped)
-        shelf.clear_unfinished(study, folder)
-        try:
-            return run_errand(study.root, progress, errand_tasks.export, *order)
-        finally:
-            shelf.clear_unfinished(study, folder)
-
-    return console.jobs.start("export", "Exporting", work)
+    work = partial(errand_tasks.export, folder, options, version, author, place.zipped)
+    return console.jobs.start("export", work, errand_tasks.as_it_is)

@@ -1,17 +1,15 @@
 """Backing up and verifying."""
 
-from pathlib import Path
+from functools import partial
 
 from fastapi import APIRouter, Response
 from pydantic import Field
 
-from rig.base.progress import Progress
-from rig.study.safety.backup import back_up, set_destination
-from rig.study.safety.backup_status import BackupStatus, backup_status
-from rig.study.safety.repair import repair
-from rig.study.safety.verify import verify
-from rig.web.dependencies import Folder, RequestBody, TheConsole, TheStudy
-from rig.web.jobs import Job, Report
+from rig.api import Study
+from rig.api.jobs import Job
+from rig.api.records import BackupStatus
+from rig.api.safety import backup_report, verification_report
+from rig.web.dependencies import Api, Folder, RequestBody, TheConsole
 from rig.web.rendering import Render
 
 router = APIRouter(tags=["backup"])
@@ -32,45 +30,25 @@ def backup_page(render: Render) -> Response:
 
 
 @router.get("/api/backup")
-def backup(study: TheStudy) -> BackupStatus:
-    return backup_status(study)
+def backup(study: Api) -> BackupStatus:
+    return study.backup_status()
 
 
 @router.post("/api/backup/destination", status_code=202)
-def choose_destination(console: TheConsole, study: TheStudy, body: Destination) -> Job:
+def choose_destination(console: TheConsole, study: Api, body: Destination) -> Job:
     """Back up there automatically from now on, and start the job `backup`."""
-    set_destination(study, Path(body.folder), new=body.new)
-    return _start(console, study, new=body.new)
+    study.set_backup(body.folder, new=body.new)
+    return console.jobs.start("backup", partial(Study.backup, new=body.new), backup_report)
 
 
 @router.post("/api/backup", status_code=202)
-def start_backup(console: TheConsole, study: TheStudy) -> Job:
+def start_backup(console: TheConsole, study: Api) -> Job:
     """Start the job `backup`."""
-    return _start(console, study, new=False)
+    return console.jobs.start("backup", Study.backup, backup_report)
 
 
 @router.post("/api/verify", status_code=202)
-def start_verify(console: TheConsole, study: TheStudy, body: Verifying) -> Job:
+def start_verify(console: TheConsole, study: Api, body: Verifying) -> Job:
     """Start the job `verification`: the database, every original and the backup."""
-
-    def work(progress: Progress) -> Report:
-        found = repair(study, None, progress) if body.repair else verify(study, progress)
-        return Report(found.summary("the study"), found.lines(), attention=bool(found.flaws))
-
-    def troubled() -> bool:
-        status = backup_status(console.running.study)
-        return bool(status.flaw or status.study_flaws)
-
-    return console.jobs.start("verification", "Verifying", work, troubled)
-
-
-def _start(console: TheConsole, study: TheStudy, *, new: bool) -> Job:
-    def work(progress: Progress) -> Report:
-        done = back_up(study, new=new, progress=progress)
-        return Report(done.summary, done.warnings, attention=bool(done.warnings))
-
-    def troubled() -> bool:
-        status = backup_status(console.running.study)
-        return bool(status.flaw or status.error)
-
-    return console.jobs.start("backup", "Backing up", work, troubled)
+    work = partial(Study.verify, repair=body.repair)
+    return console.jobs.start("verification", work, verification_report)

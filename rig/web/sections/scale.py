@@ -8,6 +8,7 @@ from fastapi import APIRouter, Response
 from pydantic import Field
 
 from rig.analysis.calibration import BAR_RANGE_MM, calibrate, calibration_entries
+from rig.api.uploads import BATCH_PATTERN, Uploads
 from rig.base.errors import BadInput
 from rig.labels.pages import Paper
 from rig.protocol.target import CHECK_BAR_MM
@@ -18,7 +19,6 @@ from rig.study.photos.review import review_queue
 from rig.web.dependencies import Signed, TheRig, TheStudy
 from rig.web.downloads import saved_as
 from rig.web.rendering import Render
-from rig.web.uploads import BATCH_PATTERN, batch_folder
 
 CANDIDATES_SHOWN = 4
 
@@ -65,7 +65,7 @@ def calibrations(study: TheStudy) -> list[CalibrationView]:
 @router.post("/api/corrections/calibrate", tags=["corrections"])
 def calibrate_scale(study: TheStudy, body: Calibrating) -> Entry:
     """Measure the scale from a photo of the target, in the study or uploaded."""
-    uploaded = batch_folder(study, body.batch) if body.batch else None
+    uploaded = (Uploads(study).batches / body.batch) if body.batch else None
     try:
         photos: list[Path | int] = [
             *(uploaded.glob("*") if uploaded else ()),

@@ -5,19 +5,11 @@ from datetime import date, timedelta
 from fastapi import APIRouter, Response
 from pydantic import Field
 
+from rig.api import Study
+from rig.api.records import WEEKDAYS, ScheduleSettings, SessionView, Weekday
+from rig.api.schedule import Closed
 from rig.base.errors import BadInput
-from rig.protocol.settings import WEEKDAYS, ScheduleSettings, Weekday
-from rig.study.schedule.agenda import read_agenda
-from rig.study.schedule.calendar import calendar_ics
-from rig.study.schedule.sessions import (
-    SessionView,
-    close_session,
-    list_sessions,
-    set_operator,
-    todays_session,
-)
-from rig.study.settings_changes import change_settings, set_days_off
-from rig.web.dependencies import RequestBody, TheRig, TheStudy
+from rig.web.dependencies import Api, RequestBody
 from rig.web.downloads import saved_as
 from rig.web.paging import paged
 from rig.web.rendering import Render
@@ -48,53 +40,49 @@ class WorkingDays(RequestBody):
 
 
 @router.get("/schedule", include_in_schema=False)
-def schedule_page(render: Render, rig: TheRig, page: int = 1) -> Response:
-    past = paged(rig.read(list_sessions)[::-1], page, SESSIONS_PER_PAGE)
-    return render("schedule.html", agenda=rig.read(read_agenda), past=past, weekdays=WEEKDAYS)
+def schedule_page(render: Render, study: Api, page: int = 1) -> Response:
+    past = paged(study.cached(Study.sessions)[::-1], page, SESSIONS_PER_PAGE)
+    return render("schedule.html", agenda=study.cached(Study.agenda), past=past, weekdays=WEEKDAYS)
 
 
 @router.get("/api/sessions")
-def sessions(study: TheStudy) -> list[SessionView]:
+def sessions(study: Api) -> list[SessionView]:
     """As `rig sessions`."""
-    return list_sessions(study)
+    return study.sessions()
 
 
 @router.post("/api/session/operator")
-def operator(study: TheStudy, body: Operator) -> SessionView | None:
+def operator(study: Api, body: Operator) -> SessionView | None:
     """Start today's session under a name, or hand it over."""
-    set_operator(study, body.name)
-    return todays_session(study)
+    return study.operator(body.name)
 
 
 @router.post("/api/session/close")
-def close(study: TheStudy, body: Closing) -> dict[str, list[int]]:
+def close(study: Api, body: Closing) -> Closed:
     """Close today's session. If boxes are `missing`, it needs a reason."""
-    return {"missing": close_session(study, body.reason)}
+    return study.close(why=body.reason)
 
 
 @router.post("/api/schedule/days-off")
-def days_off(study: TheStudy, body: DaysOff) -> ScheduleSettings:
+def days_off(study: Api, body: DaysOff) -> ScheduleSettings:
     """Take days off, or with `off` false make them working days again."""
     length = ((body.last_day or body.first_day) - body.first_day).days + 1
     if not 1 <= length <= LONGEST_ABSENCE_DAYS:
         raise BadInput(f"Days off run forwards, {LONGEST_ABSENCE_DAYS} at most. Check the dates.")
     days = [body.first_day + timedelta(day) for day in range(length)]
-    set_days_off(study, days, off=body.off, unusual_date=body.unusual_date)
+    study.days_off(days, remove=not body.off, unusual_date=body.unusual_date)
     return study.settings.schedule
 
 
 @router.post("/api/schedule/working-days")
-def working_days(study: TheStudy, body: WorkingDays) -> ScheduleSettings:
-    if not body.days:
-        raise BadInput("No weekday is ticked. Tick at least one.")
-    in_order = [day for day in WEEKDAYS if day in body.days]
-    change_settings(study, {"schedule": {"working_days": in_order}})
+def working_days(study: Api, body: WorkingDays) -> ScheduleSettings:
+    study.set_working_days([day for day in WEEKDAYS if day in body.days])
     return study.settings.schedule
 
 
 @router.get("/api/calendar.ics", response_class=Response)
-def calendar(study: TheStudy) -> Response:
+def calendar(study: Api) -> Response:
     """The planned sessions."""
     return Response(
-        calendar_ics(study), headers=saved_as("sessions.ics"), media_type="text/calendar"
+        study.calendar_ics(), headers=saved_as("sessions.ics"), media_type="text/calendar"
     )

@@ -1,29 +1,31 @@
 """The station: its page, its state, and the ways to press."""
 
+from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Depends, Response
+from fastapi.sse import EventSourceResponse, ServerSentEvent
 from pydantic import Field
 from pydantic_core import to_jsonable_python
 
-from rig.protocol.problems import Fault
-from rig.simulator.faults import BodyFault
-from rig.station.loop import Station
-from rig.station.panel import StationView
-from rig.station.practice import Mishap
-from rig.study.db.models import Origin
-from rig.study.folder import StudyFolder
-from rig.study.intake.drift import DRIFT_CODES
-from rig.study.photos.captures import CaptureView, last_live_capture, previous_photo, view_capture
-from rig.study.photos.review import doubtful_retakes, review_queue
-from rig.study.schedule.agenda import Task, read_agenda
-from rig.study.status import StudyStatus, study_status
-from rig.web.console import Console
-from rig.web.dependencies import RequestBody, TheConsole, TheRig, TheStudy
-from rig.web.errors import Unavailable
-from rig.web.feed import EventStream
-from rig.web.jobs import Job
+from rig.api import Study
+from rig.api.console import Console, Unavailable
+from rig.api.jobs import Job
+from rig.api.records import (
+    DRIFT_CODES,
+    BodyFault,
+    CaptureView,
+    Fault,
+    Mishap,
+    Origin,
+    Station,
+    StationView,
+    StudyStatus,
+    Task,
+)
+from rig.web.dependencies import Api, RequestBody, TheConsole, TheRig, TheSite
+from rig.web.feed import Stream, event, events_of
 from rig.web.paging import paged
 from rig.web.rendering import Render
 
@@ -48,16 +50,16 @@ class LastPhotos:
         return any(problem.code in DRIFT_CODES for problem in self.capture.problems)
 
 
-def last_photos(study: StudyFolder) -> LastPhotos | None:
-    if (capture := last_live_capture(study)) is None:
+def last_photos(study: Study) -> LastPhotos | None:
+    if (capture := study.last_shot()) is None:
         return None
-    replaced = view_capture(study, capture.replaces_id) if capture.replaces_id else None
-    return LastPhotos(capture, previous_photo(study, capture), replaced)
+    replaced = study.capture(capture.replaces_id) if capture.replaces_id else None
+    return LastPhotos(capture, study.previous_photo(capture), replaced)
 
 
 @router.get("/", include_in_schema=False)
 def station_page(render: Render, rig: TheRig, page: int | None = None) -> Response:
-    agenda, last = rig.read(read_agenda), rig.read(last_photos)
+    agenda, last = rig.api.cached(Study.agenda), rig.api.cached(last_photos)
     work = [box for box in agenda.boxes.values() if box.task is not Task.NONE]
     if page is None:  # the part of the grid that she is working in
         at = last.capture.box if last and last.capture.session == agenda.day else None
@@ -67,7 +69,9 @@ def station_page(render: Render, rig: TheRig, page: int | None = None) -> Respon
         agenda=agenda,
         last=last,
         grid=paged(work, page, GRID_SIZE),
-        questioned={capture.id for capture in doubtful_retakes(rig.read(review_queue))},
+        questioned={
+            item.capture.id for item in rig.api.cached(Study.waiting) if item.doubt == "retake"
+        },
         missing=agenda.still_due(),
         practice=rig.practice,
         faults_on=rig.practice.simulator.body.faults() if rig.practice else (),
@@ -82,12 +86,23 @@ async def status(console: TheConsole) -> StationView:
     return console.view()
 
 
-@router.get("/api/events", response_class=EventStream, status_code=200)
-async def events(console: TheConsole) -> EventStream:
+async def _stream(site: TheSite) -> AsyncIterator[Stream]:
+    stream = site.feed.open()
+    try:
+        yield stream
+    finally:
+        del site.feed.streams[stream]
+
+
+@router.get("/api/events", response_class=EventSourceResponse)
+async def events(
+    console: TheConsole, stream: Annotated[Stream, Depends(_stream)]
+) -> AsyncIterator[ServerSentEvent]:
     """Server-sent events: `status` as /api/status, `study` when anything changed, and `ping`."""
-    return EventStream(
-        console.feed, lambda: {"status": console.view(), "study": console.announced_version}
-    )
+    yield event("status", console.view())  # so that a reader needs no earlier ones
+    yield event("study", console.announced_version)
+    async for news in events_of(stream):
+        yield news
 
 
 @router.post("/api/trigger")
@@ -117,15 +132,21 @@ def scan(console: TheConsole, body: Scan) -> StationView:
 
 
 @router.get("/api/study")
-def study_at_a_glance(study: TheStudy) -> StudyStatus:
+def study_at_a_glance(study: Api) -> StudyStatus:
     """As `rig status`."""
-    return study_status(study)
+    return study.status()
 
 
 @router.get("/api/jobs/{kind}")
 async def job(console: TheConsole, kind: str) -> Job:
     """The latest long job of a kind, such as `import`."""
     return console.jobs.get(kind)
+
+
+@router.post("/api/jobs/{kind}/cancel")
+def cancel_job(console: TheConsole, kind: str) -> Job:
+    """Stop it. What it had finished stays, and nothing is left half done."""
+    return console.jobs.cancel(kind)
 
 
 def _station(console: Console) -> Station:

@@ -2,16 +2,21 @@
 
 import logging
 import secrets
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from rig.analysis.overview import Overviews
+from rig.api.jobs import Jobs
+from rig.api.previews import Previews
+from rig.api.study import Study
+from rig.api.uploads import Uploads
 from rig.base.clock import Clock
-from rig.base.errors import RigError
-from rig.protocol.problems import Fault
+from rig.base.errors import BadInput, RigError
+from rig.protocol.problems import Fault, stops
+from rig.station.doctor import leave_address
 from rig.station.health import Finding, study_or_finding
 from rig.station.loop import Station
 from rig.station.panel import Phase, StationView
@@ -19,41 +24,47 @@ from rig.station.practice import PracticeRig
 from rig.station.running import Devices, running_station
 from rig.study.folder import StudyFolder
 from rig.study.locks import AlreadyRunning
-from rig.study.photos.review import review_queue
-from rig.study.safety.backup_status import backup_status
-from rig.study.schedule.agenda import read_agenda
+from rig.study.safety.lifeline import Lifeline
+from rig.study.settings_file import study_root
 from rig.study.storage_faults import writing_to_disk
-from rig.web.access import Access
-from rig.web.errors import Unavailable
-from rig.web.feed import Feed
-from rig.web.jobs import Jobs
-from rig.web.listening import Address
-from rig.web.previews import Previews
-from rig.web.readings import Readings
-from rig.web.remote import leave_address
 
 LONGEST_TURN_S = 150  # a turn of the capture loop in which every deadline passes
 
 log = logging.getLogger(__name__)
 
 
+class Unavailable(Fault):
+    """The study cannot be opened. The console keeps trying."""
+
+
 @dataclass(frozen=True)
 class Running:
+    api: Study
     study: StudyFolder
     station: Station
     practice: PracticeRig | None
-    read: Readings
+    lifeline: Lifeline
     previews: Previews
+    uploads: Uploads
     overviews: Overviews
+
+    def read[Answer](self, query: Callable[[StudyFolder], Answer]) -> Answer:
+        return query(self.study)
 
 
 class Console:
     def __init__(
-        self, root: Path, devices: Devices, address: Address, clock: Clock | None = None
+        self,
+        study: Path,
+        devices: Devices,
+        url: str,
+        publish: Callable[[str, object], None],
+        clock: Clock | None = None,
     ) -> None:
-        self.root, self.devices, self._clock = root, devices, clock or Clock()
-        self.access = Access(root, address)
-        self.feed, self.jobs = Feed(), Jobs()
+        """`publish` is told of each `status` of the station, and each version of the `study`."""
+        self.root, self.devices, self._clock = study_root(study), devices, clock or Clock()
+        self._url, self._publish = url, publish
+        self.jobs = Jobs(self.root, self._clock)
         self.failure: Finding | None = None
         self.announced_version = ""
         self._running: Running | None = None
@@ -72,7 +83,7 @@ class Console:
         try:
             with ExitStack() as stack, writing_to_disk():
                 stack.enter_context(study)
-                read = stack.enter_context(closing(Readings(study)))
+                lifeline = stack.enter_context(closing(Lifeline(study)))
                 previews = stack.enter_context(closing(Previews(study)))
                 rig = self._station.enter_context(running_station(study, self.devices))
                 self._rest = stack.pop_all()
@@ -83,11 +94,20 @@ class Console:
             if self.failure is None:
                 raise
             return  # a command that mends the study holds the lock while it works
-        self._running = Running(study, rig.station, rig.practice, read, previews, rig.overviews)
+        self._running = Running(
+            Study(study),
+            study,
+            rig.station,
+            rig.practice,
+            lifeline,
+            previews,
+            Uploads(study),
+            rig.overviews,
+        )
         self.failure = None
         with suppress(OSError):  # the station reports a full disk itself
-            leave_address(self.root, self.access.address.url)
-        rig.station.panel.watch(partial(self.feed.publish, "status"))
+            leave_address(self.root, self._url)
+        rig.station.panel.watch(partial(self._publish, "status"))
 
     def stop_station(self) -> None:
         """Returns once the shot in hand is saved."""
@@ -104,10 +124,19 @@ class Console:
         if (running := self._running) is None:
             raise Unavailable(*self.view().problems)
         try:
-            running.read.file.check()
+            running.lifeline.check()
         except Fault as fault:
             raise Unavailable(*fault.problems) from fault
         return running
+
+    @property
+    def usable(self) -> Running:
+        """As `running`, and with a rig.toml that can be read."""
+        try:
+            _ = self.running.api.settings
+        except BadInput as error:
+            raise Unavailable(stops("bad_settings", str(error))) from error
+        return self.running
 
     @property
     def alive(self) -> bool:
@@ -132,7 +161,7 @@ class Console:
         state: list[Hashable] = [self._run_id, *self.findings(), *self.jobs.latest.values()]
         if running := self._running:
             with suppress(RigError, OSError):
-                state += [running.read.version(), (backup := backup_status(running.study)).summary]
+                state += [running.api.revision(), (backup := running.api.backup_status()).summary]
                 state += [*backup.warnings, *backup.study_flaws]
             state += running.overviews.latest.suggestions
             if practice := running.practice:
@@ -142,33 +171,40 @@ class Console:
     def announce_changes(self) -> None:
         """Whether the station, a page or a command made them."""
         with suppress(RigError, OSError):
-            self.jobs.bring_up_to_date()
+            self._outdate_reports()
         if (version := self.version()) == self.announced_version:
             return
         if running := self._running:
             with suppress(RigError):  # read now, so that no page waits for them
-                running.read(read_agenda)
-                running.read(review_queue)
+                running.api.cached(Study.agenda)
+                running.api.cached(Study.waiting)
         self.announced_version = version
-        self.feed.publish("study", version)
+        self._publish("study", version)
+
+    def _outdate_reports(self) -> None:
+        """Automatic backups, and commands, go on after a job has reported."""
+        status = self.running.api.backup_status()
+        causes = {"backup": status.error, "verification": status.study_flaws}
+        for kind, cause in causes.items():
+            self.jobs.outdate(kind, troubled=bool(status.flaw or cause))
 
     def _let_go_if_lost(self) -> None:
         """Keep what a deleted database held, and wait for a new one as at a failed start."""
         if (running := self._running) is None:
             return
         try:
-            running.read.file.check()
+            running.lifeline.check()
         except Fault as fault:
             try:
-                running.read.rescue()
+                running.lifeline.rescue()
             except RigError as error:
                 log.warning("What rig.db held could not be saved. %s", error)
             self.stop_station()
             self.failure, self._running = Finding("study", fault.problems, ""), None
             self._rest.close()
-            self.feed.publish("status", self.view())
+            self._publish("status", self.view())
 
     def _fail(self, failure: Finding) -> None:
         if failure != self.failure:
             self.failure = failure
-            self.feed.publish("status", self.view())
+            self._publish("status", self.view())

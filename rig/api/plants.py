@@ -1,0 +1,7 @@
+"""The scale, and the plants' measurements."""
+
+from rig.api.opened import Opened
+
+
+class Measuring(Opened):
+    pass

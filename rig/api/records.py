@@ -1,0 +1,32 @@
+"""The types of what the API takes and gives. Importing this loads the station's libraries."""
+
+from rig.protocol.optics import Optics
+from rig.protocol.problems import Fault, Problem, warns
+from rig.protocol.settings import WEEKDAYS, ScheduleSettings, Weekday
+from rig.protocol.state import Stage, State
+from rig.simulator.faults import BodyFault
+from rig.station.doctor import Diagnosis
+from rig.station.health import Finding
+from rig.station.loop import Station
+from rig.station.panel import StationView
+from rig.station.practice import Mishap, PracticeRig
+from rig.station.running import Devices
+from rig.study.corrections.history import Entry
+from rig.study.corrections.notes import NoteView
+from rig.study.db.models import Origin
+from rig.study.intake.drift import DRIFT_CODES
+from rig.study.intake.scanning import Scanned
+from rig.study.intake.tally import Tally
+from rig.study.locks import LOCK_FOLDER
+from rig.study.photos.captures import CaptureView
+from rig.study.photos.review import ReviewItem
+from rig.study.plans.changes import PlanChanges
+from rig.study.safety.backup import Backup
+from rig.study.safety.backup_status import BackupStatus
+from rig.study.safety.restore import Restored
+from rig.study.safety.verify import Verification
+from rig.study.schedule.agenda import Agenda, BoxStatus, Task
+from rig.study.schedule.sessions import SessionView
+from rig.study.status import StudyStatus
+from rig.study.storage_faults import writing_to_disk
+from rig.vision.files.sources import MAX_FILE_BYTES
