@@ -3,11 +3,11 @@
 import re
 from dataclasses import dataclass
 
+from rig.devices.camera.profiles import profile_of
 from rig.devices.camera.types import Widgets
 from rig.protocol.problems import Problem, stops, warns
 from rig.protocol.settings import CameraSettings
 
-NAMES_OF_THE_600D = ("Canon EOS 600D", "Canon EOS REBEL T3i", "Canon EOS Kiss X5")
 NEEDED_WIDGETS = ("autoexposuremode", "eosremoterelease", "focusmode", "imageformat")
 LOW_BATTERY_PERCENT = 25
 FEW_SHOTS = 100
@@ -40,7 +40,7 @@ def targets(wanted: CameraSettings, panel: Widgets) -> list[WantedSetting]:
         WantedSetting("iso", f"ISO {wanted.iso}", (str(wanted.iso),)),
         WantedSetting("shutterspeed", f"{wanted.shutter} s", (wanted.shutter,)),
         WantedSetting("aperture", f"f/{wanted.aperture:g}", (f"{wanted.aperture:g}",)),
-        WantedSetting("imageformat", "large fine JPEG quality", ("L", "RAW + L")),
+        WantedSetting("imageformat", "large fine JPEG quality", profile_of(panel).qualities),
         WantedSetting("drivemode", "single shooting", ("Single",)),
         WantedSetting(
             "whitebalance", f"white balance {wanted.white_balance}", (wanted.white_balance,)
@@ -122,7 +122,7 @@ def _not_offered(target: WantedSetting, panel: Widgets) -> Problem:
     if target.widget == "iso" and target.accepted == ("100",):
         message = (
             "The camera does not offer ISO 100. In its menu, under Custom Functions, "
-            "set Highlight tone priority (C.Fn 6) to Disable."
+            f"set Highlight tone priority ({profile_of(panel).tone_priority}) to Disable."
         )
         return stops("highlight_priority", message)
     if target.widget == "aperture" and not _within_lens(float(target.accepted[0]), panel):
@@ -133,7 +133,8 @@ def _not_offered(target: WantedSetting, panel: Widgets) -> Problem:
         step = "1/3" if speeds and "1/45" in speeds.choices else "1/2"
         message = (
             "The camera's exposure steps skip the study's values. In its menu, under Custom "
-            f"Functions, set Exposure level increments (C.Fn 1) to {step}-stop."
+            f"Functions, set Exposure level increments ({profile_of(panel).exposure_steps}) "
+            f"to {step}-stop."
         )
         return stops("exposure_steps", message)
     message = f"The camera does not offer {target.title}. Clear all camera settings in its menu."
@@ -182,6 +183,6 @@ def _percent(level: str) -> int:
 
 def _model(panel: Widgets) -> Problem | None:
     model = panel.value("cameramodel")
-    if model in NAMES_OF_THE_600D:
+    if model in profile_of(panel).names:
         return None
     return warns("camera_model", f"The camera is a {model}, and the driver is made for the 600D.")
