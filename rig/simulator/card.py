@@ -16,7 +16,7 @@ MOST_FILES = 64
 
 
 @dataclass
-class CardFile:
+class StoredPhoto:
     handle: int
     parent: int
     kind: int
@@ -39,10 +39,10 @@ class CardFile:
 
 class Card:
     def __init__(self, formatted: datetime) -> None:
-        self.entries = {DCIM: CardFile(DCIM, 0, FOLDER, "DCIM", formatted)}
+        self.entries = {DCIM: StoredPhoto(DCIM, 0, FOLDER, "DCIM", formatted)}
         self._shots = 0
 
-    def store(self, jpeg: bytes, with_raw: bool, written: datetime) -> list[CardFile]:
+    def store(self, jpeg: bytes, with_raw: bool, written: datetime) -> list[StoredPhoto]:
         """Returns the new entries, in the order in which the camera announces them."""
         folder_number, number = divmod(self._shots, FILES_IN_FOLDER)
         self._shots += 1
@@ -50,12 +50,12 @@ class Card:
         handle, stem = folder + (number + 1 << 4), f"IMG_{number + 1:04}"
         new = []
         if folder not in self.entries:
-            new.append(CardFile(folder, DCIM, FOLDER, f"{100 + folder_number}CANON", written))
+            new.append(StoredPhoto(folder, DCIM, FOLDER, f"{100 + folder_number}CANON", written))
         if with_raw:
             # Only the signature of a CR2 file, and enough of the JPEG to make it this shot's.
             raw = b"II*\0\x10\0\0\0CR\x02\0" + bytes(4) + jpeg[-4096:] + jpeg[:65536]
-            new.append(CardFile(handle + 1, folder, RAW, f"{stem}.CR2", written, raw))
-        new.append(CardFile(handle + 2, folder, JPEG, f"{stem}.JPG", written, jpeg))
+            new.append(StoredPhoto(handle + 1, folder, RAW, f"{stem}.CR2", written, raw))
+        new.append(StoredPhoto(handle + 2, folder, JPEG, f"{stem}.JPG", written, jpeg))
         self.entries |= {entry.handle: entry for entry in new}
         self._forget()
         return new
