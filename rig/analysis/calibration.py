@@ -15,7 +15,7 @@ from rig.protocol.days import session_day
 from rig.protocol.optics import compute_optics
 from rig.protocol.problems import Fault, rejects
 from rig.protocol.target import CHECK_BAR_MM, scale_at_soil
-from rig.study.corrections.history import Author, Entry
+from rig.study.corrections.history import Author
 from rig.study.db.models import Calibration, HistoryEntry
 from rig.study.folder import StudyFolder
 from rig.study.intake.live import SIMULATED
@@ -30,9 +30,9 @@ MAX_DIFFERENCE = 0.2  # from the lens equations; the thin-lens and pinhole ones 
 
 
 @dataclass(frozen=True)
-class Calibrated:
-    calibration: CalibrationView
-    entry: Entry
+class Calibrated(CalibrationView):
+    entry: int  # in the history
+    summary: str
     lay: str  # where the target was taken to lie, in words
 
 
@@ -86,11 +86,11 @@ def calibrate(
         sha256=hashlib.sha256(data).hexdigest(),
     )
     entry = add_calibration(study, author, row)
-    return Calibrated(next(c for c in list_calibrations(study) if c.id == row.id), entry, lay)
+    view = next(each for each in list_calibrations(study) if each.id == row.id)
+    return Calibrated(**vars(view), entry=entry.id, summary=entry.summary, lay=lay)
 
 
 def calibration_entries(study: StudyFolder) -> dict[int, int]:
-    """For each calibration, the entry in the history whose undoing takes it back."""
     query = select(HistoryEntry).where(col(HistoryEntry.action).in_(("calibrate", "undo")))
     with study.read() as db:
         return {

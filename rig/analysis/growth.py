@@ -1,8 +1,10 @@
 """Growth curves, of each box and of each species."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import groupby
+from operator import attrgetter
 from statistics import fmean
 
 from rig.analysis.plants.rows import BoxMeasurement
@@ -27,6 +29,24 @@ class BoxCurve:
     species: str
     days: list[BoxMeasurement]
     points: list[GrowthPoint]
+
+
+@dataclass(frozen=True)
+class SpeciesGrowth:
+    species: str
+    age_days: int  # since emergence, or else since the box's first green
+    boxes: int
+    area_mm2: float  # the mean for a plant: first within each box, then over the boxes
+
+
+def growth_rows(boxes: Mapping[int, Box], days: Iterable[BoxMeasurement]) -> list[SpeciesGrowth]:
+    """`days` are in order of box."""
+    curves = (box_curve(boxes[box], list(own)) for box, own in groupby(days, attrgetter("box")))
+    return [
+        SpeciesGrowth(species, point.age_days, point.boxes, round(point.area_per_plant_mm2, 2))
+        for species, points in species_curves(curves).items()
+        for point in points
+    ]
 
 
 def box_curve(box: Box, days: list[BoxMeasurement]) -> BoxCurve:

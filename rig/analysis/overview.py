@@ -2,7 +2,7 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 
@@ -19,6 +19,7 @@ from rig.analysis.pipeline.inputs import (
 )
 from rig.analysis.pipeline.run import track_in_background
 from rig.analysis.plants.rows import BoxMeasurement, Failure
+from rig.analysis.plants.tables import boxes_csv
 from rig.base.errors import BadInput
 from rig.protocol.series import Series
 from rig.protocol.settings import BoxSettings
@@ -99,14 +100,15 @@ class Overviews:
         self.read()
         return {box: summary.revision for box, summary in self._summaries.items()}
 
-    def box_days(self, box: int | None = None) -> list[BoxMeasurement]:
-        """The rows of `rig measure --boxes` so far, of every box or of one."""
+    def boxes_csv(self, box: int | None = None) -> Iterator[bytes]:
+        """As `rig measure --boxes --csv` so far, of every box or of one."""
         if (overview := self.read()).obstacle:
             raise BadInput(overview.obstacle)
         if box is not None:
             with self._study.read() as db:
                 get_box(db, box)
-        return [day for own in overview.box_curves if box in (None, own.box) for day in own.days]
+        curves = (own for own in overview.box_curves if box in (None, own.box))
+        return boxes_csv(day for curve in curves for day in curve.days)
 
     def catch_up(self, give_way: Callable[[], None]) -> None:
         """Measure the photos that wait. One that fails waits for `rig measure` instead."""

@@ -1,5 +1,6 @@
 """The pixels that a person labels plant or background, and the Bayes classifier fitted on them."""
 
+from base64 import b64encode
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,8 +16,7 @@ from rig.study.corrections.history import Author, Entry, correcting
 from rig.study.db.models import LabelledPixel
 from rig.study.folder import StudyFolder
 from rig.study.photos.captures import view_capture
-from rig.study.settings_changes import change_settings
-from rig.vision.plants.types import BayesModel, Method
+from rig.vision.plants.types import BayesModel
 
 PAPER_PIXELS = 40
 MAX_PIXELS_AT_ONCE = 500
@@ -30,7 +30,7 @@ class DrawnPixel:
     x: int
     y: int
     rgb: tuple[int, ...]
-    patch_png: bytes  # its surroundings, with the pixel in the very middle
+    patch: str  # its surroundings as a PNG in base64, with the pixel in the very middle
 
 
 def draw_pixels(
@@ -43,7 +43,8 @@ def draw_pixels(
     pixels = [(index % width, index // width) for index in drawn.tolist()]
     with photo_reader() as reader:
         looks = reader.look_at(path, pixels)
-    return [DrawnPixel(*pixel, *look) for pixel, look in zip(pixels, looks, strict=True)]
+    pairs = zip(pixels, looks, strict=True)
+    return [DrawnPixel(*pixel, rgb, b64encode(png).decode()) for pixel, (rgb, png) in pairs]
 
 
 def label_pixels(
@@ -78,7 +79,6 @@ def labelled_pixels(study: StudyFolder) -> list[LabelledPixel]:
 
 
 def forget_pixels(study: StudyFolder, author: Author) -> Entry | None:
-    """Back to the paper's parameters."""
     with correcting(study, author, "pixels") as correction:
         rows = correction.db.exec(select(LabelledPixel)).all()
         for row in rows:
@@ -88,16 +88,8 @@ def forget_pixels(study: StudyFolder, author: Author) -> Entry | None:
 
 
 def study_bayes(study: StudyFolder) -> BayesModel:
-    """The paper's until pixels are labelled. Raises BadInput if the labels give no model."""
     with study.read() as db:
         return fitted_bayes(db)
-
-
-def use_method(study: StudyFolder, method: Method) -> None:
-    """Every photo is then measured by it. Labels that give no model are refused first."""
-    if method is Method.BAYES:
-        study_bayes(study)
-    change_settings(study, {"analysis": {"method": method.value}})
 
 
 def posterior_png(study: StudyFolder, capture_id: int, long_side_px: int = 1296) -> bytes:

@@ -1,7 +1,224 @@
-"""The scale, and the plants' measurements."""
+"""The plants: finding them in any photo, and a study's measurements of them."""
 
-from rig.api.opened import Opened
+from collections.abc import Iterable, Iterator
+from enum import StrEnum
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal, overload
+
+from rig.api.opened import Opened, settings_of, warn
+from rig.api.parameters import (
+    About,
+    File,
+    Files,
+    Numbers,
+    Photo,
+    Who,
+    Why,
+    box_numbers,
+    choice,
+    output_file,
+    paths_of,
+)
+from rig.base.durable import write_durably
+from rig.base.errors import BadInput
+from rig.base.progress import Progress, no_progress
+from rig.base.text import count
+from rig.vision.plants.method import Method
+
+if TYPE_CHECKING:
+    from rig.api.records import (
+        BayesModel,
+        BoxCurve,
+        BoxMeasurement,
+        Entry,
+        Failure,
+        Measurements,
+        OutlinedPhoto,
+        PlantDay,
+        PlantMeasurement,
+        Segmented,
+        SpeciesGrowth,
+    )
+
+OnlyBoxes = Annotated[Numbers | None, About("Only these boxes, such as 1-4,9.")]
+
+
+class PlantVerdict(StrEnum):
+    WEED = "weed"
+    FALSE = "false"
+    SOWN = "sown"
+
+
+MARKS = {PlantVerdict.WEED: "stray_weed", PlantVerdict.FALSE: "false_find", PlantVerdict.SOWN: None}
+
+
+class MeasuredRows[Row](list[Row]):
+    """A list that also names the photos that could not be measured, and so have no rows."""
+
+    def __init__(self, rows: Iterable[Row], failures: list[Failure]) -> None:
+        super().__init__(rows)
+        self.failures = failures
 
 
 class Measuring(Opened):
-    pass
+    @overload
+    def measure(
+        self, *, box: OnlyBoxes = None, by_box: Literal[False] = False, csv: File | None = None
+    ) -> MeasuredRows[PlantMeasurement]: ...
+    @overload
+    def measure(
+        self, *, box: OnlyBoxes = None, by_box: Literal[True], csv: File | None = None
+    ) -> MeasuredRows[BoxMeasurement]: ...
+    def measure(
+        self,
+        *,
+        box: OnlyBoxes = None,
+        by_box: Annotated[
+            bool, About("A row for each box and day, not for each plant.", ("--boxes",))
+        ] = False,
+        csv: Annotated[File | None, About("Write a CSV file.", metavar="FILE")] = None,
+    ) -> MeasuredRows[Any]:
+        """Measure every plant on every day. Only what has changed is computed.
+
+        `pandas.DataFrame(study.measure())` makes a table of the rows.
+        """
+        from rig.analysis.plants.tables import boxes_csv, plants_csv
+
+        path, found = output_file(csv, ".csv") if csv else None, self._measured(box)
+        if path:
+            pieces = boxes_csv(found.boxes) if by_box else plants_csv(found.plants)
+            write_durably(path, b"".join(pieces))
+        return MeasuredRows(found.boxes if by_box else found.plants, found.failures)
+
+    def growth(self, *, box: OnlyBoxes = None) -> MeasuredRows[SpeciesGrowth]:
+        """Each species' area per plant, by age. It measures what is not measured yet."""
+        from rig.analysis.growth import growth_rows
+        from rig.study.plans.changes import all_boxes
+
+        with self._folder.read() as db:
+            plan = all_boxes(db)
+        found = self._measured(box)
+        return MeasuredRows(growth_rows(plan, found.boxes), found.failures)
+
+    def plant(
+        self,
+        photo: Photo,
+        number: Annotated[int, About("The plant's number, from `rig measure`.")],
+        verdict: Annotated[PlantVerdict | str, About("What it is.")],
+        *,
+        who: Who = None,
+        why: Why = "",
+    ) -> Entry | None:
+        """Mark a plant as a stray weed or a false find, or as sown after all."""
+        from rig.analysis.dismissing import dismiss_plant
+        from rig.study.db.models import Dismissal
+
+        mark = MARKS[choice(PlantVerdict, verdict)]
+        dismissal = Dismissal(mark) if mark else None
+        return self._change(dismiss_plant, who, why, photo, number, dismissal)
+
+    def box_so_far(self, box: int) -> tuple[Measurements, BoxCurve]:
+        """A box's rows and its curve. This and the next three compute nothing, and never wait."""
+        from rig.analysis.growth import box_curve
+        from rig.analysis.measurements import measured_so_far
+        from rig.study.db.lookup import get_box
+
+        measured = measured_so_far(self._folder, [box])
+        with self._folder.read() as db:
+            return measured, box_curve(get_box(db, box), measured.boxes)
+
+    def plant_days(self, box: int, plant: int) -> list[PlantDay]:
+        """One plant through its days, each with a square to crop."""
+        from rig.analysis.closeups import plant_days
+
+        return plant_days(self._folder, box, plant)
+
+    def outlined_photo(self, photo: int) -> OutlinedPhoto | None:
+        """A photo's plants with their outlines and masks, if it is accepted and measured."""
+        from rig.analysis.closeups import outlined_photo
+
+        return outlined_photo(self._folder, photo)
+
+    def plants_csv(self, box: int | None = None) -> Iterator[bytes]:
+        """A box at a time, so that a large study's rows need never be held together."""
+        from rig.analysis.measurements import boxes_so_far
+        from rig.analysis.pipeline.inputs import read_snapshot
+        from rig.analysis.plants.tables import plants_csv
+
+        boxes = boxes_so_far(read_snapshot(self._folder, None if box is None else [box]))
+        return plants_csv(row for each in boxes for photo in each.photos for row in photo.rows)
+
+    def _measured(self, boxes: Numbers | None) -> Measurements:
+        from rig.analysis.measurements import measure_study
+
+        numbers = None if boxes is None else box_numbers(boxes)
+        found = measure_study(self._folder, numbers, partial(self._progress, doing="Measuring"))
+        for failure in found.failures:
+            warn(f"Photo {failure.capture} of box {failure.box}: {failure.problem.message}")
+        if nominal := sum(day.scale_source == "nominal" for day in found.boxes):
+            warn(
+                f"The scale is nominal for {count(nominal, 'photo')}; `rig calibrate` measures it."
+            )
+        return found
+
+
+def segment(
+    paths: Files,
+    *,
+    out: Annotated[File | None, About("Where to write a mask of each.", metavar="DIR")] = None,
+    method: Annotated[Method | str | None, About("How plant is told from soil.")] = None,
+    bayes: Annotated[
+        File | None,
+        About(
+            "A fitted model (JSON), or a table of pixels with the columns red, green, blue "
+            "and plant. Implies `--method bayes`.",
+            metavar="FILE",
+        ),
+    ] = None,
+    posterior: Annotated[bool, About("Also write the Bayes posterior as a picture.")] = False,
+    against: Annotated[
+        File | None, About("Score against your masks, named like the photos.", metavar="MASK_DIR")
+    ] = None,
+    study: File | None = None,
+    progress: Progress = no_progress,
+) -> list[Segmented]:
+    """Find the plants in trays or crops, and write a mask of each photo.
+
+    With a `study`, its settings and its labelled pixels are used.
+    """
+    from rig.vision.files.sources import PICTURE_SUFFIXES, find_files
+    from rig.vision.plants.batch import plan_jobs, run_jobs
+    from rig.vision.plants.segmenter import Segmenter
+
+    method = choice(Method, method or (Method.BAYES if bayes else Method.DEFAULT))
+    segmenter = Segmenter(method)
+    if posterior or method is Method.BAYES:
+        segmenter = Segmenter(method, _bayes_model(bayes, study))
+    elif bayes:
+        raise BadInput(f"--method {method} has no use for --bayes. Leave out one of them.")
+    true_masks = find_files([Path(against)], PICTURE_SUFFIXES) if against else []
+    photos, folder = find_files(paths_of(paths), PICTURE_SUFFIXES), Path(out) if out else None
+    jobs, results = plan_jobs(photos, folder, posterior=posterior, true_masks=true_masks), []
+    for result in run_jobs(jobs, settings_of(study), segmenter):
+        if result.error:
+            warn(f"Skipped {result.path}: {result.error}")
+        elif against and result.iou is None:
+            warn(f"{result.path} has no mask in {against}, so it is not scored.")
+        results.append(result)
+        progress(len(results), len(jobs), "Segmenting")
+    return results
+
+
+def _bayes_model(file: File | None, study: File | None) -> BayesModel:
+    """The file's, or else the study's, or else the paper's."""
+    from rig.vision.plants.bayes_file import read_model
+    from rig.vision.plants.types import PAPER_BAYES
+
+    if file or not study:
+        return read_model(Path(file)) if file else PAPER_BAYES
+    from rig.analysis.pixel_labels import study_bayes
+    from rig.study.folder import StudyFolder
+
+    with StudyFolder.find(Path(study)) as folder:
+        return study_bayes(folder)

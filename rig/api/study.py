@@ -2,18 +2,32 @@
 
 from pathlib import Path
 
+from rig.api.audit import Auditing
 from rig.api.corrections import Correcting
 from rig.api.dataset import Releasing
 from rig.api.parameters import File
 from rig.api.photos import Photographing
+from rig.api.pixels import Labelling
 from rig.api.plants import Measuring
 from rig.api.safety import Safeguarding
+from rig.api.scale import Calibrating
 from rig.api.schedule import Scheduling
 from rig.api.setup import Planning
 from rig.base.progress import Progress, no_progress
 
 
-class Study(Planning, Scheduling, Photographing, Correcting, Measuring, Releasing, Safeguarding):
+class Study(
+    Planning,
+    Scheduling,
+    Photographing,
+    Correcting,
+    Calibrating,
+    Measuring,
+    Labelling,
+    Auditing,
+    Releasing,
+    Safeguarding,
+):
     """Safe to use beside a running station. A `with` block closes its database at the end."""
 
 

@@ -3,15 +3,17 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from rig.base.errors import BadInput
 from rig.base.progress import Progress, no_progress
+from rig.species.cache import FeatureCache
 from rig.species.choices import Classifier, Folds, Fusion
 from rig.species.collection import Specimen, observations
 from rig.species.features import Features
-from rig.species.identification import Described, references_of
+from rig.species.identification import Described, describe_files, references_of, unusable_notes
 from rig.species.model import Look, Model
 from rig.species.names import some_of
 from rig.species.scoring import NO_ANSWER, Prediction, Score, score
@@ -22,6 +24,35 @@ FOLDS = 10
 @dataclass(frozen=True)
 class CrossValidation(Score):
     inverse_rank: float  # LifeCLEF's score: 1 over the true species' rank, averaged
+
+
+@dataclass(frozen=True)
+class Benchmark(CrossValidation):
+    """Its own figures are those of the first kind of folds."""
+
+    method: Classifier
+    by_folds: dict[str, CrossValidation]
+
+
+def run_benchmark(
+    pictures: list[Specimen],
+    kinds: Sequence[Folds],
+    method: Classifier,
+    fusion: Fusion,
+    seed: int,
+    cache: FeatureCache,
+    progress: Progress,
+) -> Benchmark:
+    plans, warnings = plan_folds(pictures, kinds, seed)
+    described, results = describe_files(pictures, cache, progress), {}
+    warnings += unusable_notes(pictures, described)
+    for kind, plan in plans.items():
+        testing = partial(progress, doing=f"Testing {kind} folds")
+        result = cross_validate(pictures, described, plan, method, fusion, seed, testing)
+        warnings += [f"{kind.capitalize()} folds: {text}" for text in result.warnings]
+        results[kind.value] = result
+    first = replace(next(iter(results.values())), warnings=warnings)
+    return Benchmark(**vars(first), method=method, by_folds=results)
 
 
 def plan_folds(

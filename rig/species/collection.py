@@ -10,7 +10,7 @@ from rig.species.choices import Folds, View
 from rig.species.names import one_spelling, some_of
 from rig.species.predictions import FILE_HEADINGS
 from rig.species.release_table import PARTS, read_release, release_around, require_cells
-from rig.vision.files.sources import PICTURE_SUFFIXES
+from rig.vision.files.sources import PICTURE_SUFFIXES, find_files
 
 MAX_PICTURES = 60_000
 TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods"})
@@ -55,6 +55,16 @@ def read_collection(source: Path, view: View = View.CROP) -> list[Specimen]:
                 f"({some_of(names)}). Give each plant its own observation."
             )
     return pictures
+
+
+def pictures_to_identify(paths: list[Path], view: View, *, together: bool) -> list[Specimen]:
+    """Files, folders or one table. Those that are `together` show one plant or box."""
+    if len(paths) == 1 and paths[0].suffix.lower() in TABLE_SUFFIXES:
+        pictures = read_picture_table(paths[0], view, ("file",))
+    else:
+        pictures = [Specimen(file, str(file), view) for file in find_files(paths, PICTURE_SUFFIXES)]
+    check_count(pictures)
+    return [replace(picture, observation="all") for picture in pictures] if together else pictures
 
 
 def check_count(pictures: list[Specimen]) -> None:

@@ -2,16 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
 
 from rig.base.errors import BadInput
 from rig.base.progress import Progress
 from rig.base.text import count
 from rig.species.cache import FeatureCache
-from rig.species.choices import Fusion
+from rig.species.choices import Classifier, Fusion, View
 from rig.species.collection import Specimen, observations
 from rig.species.features import Features, Unusable
 from rig.species.model import Evidence, Model, RankedSpecies, Reference
+from rig.species.model_file import save_model
 from rig.species.names import some_of
 
 Described = Sequence[Features | Unusable]
@@ -27,8 +30,39 @@ class Identified:
     problems: list[str]
 
 
+@dataclass(frozen=True)
+class Trained:
+    model: Path
+    method: Classifier
+    species: list[str]
+    images: int
+    words: dict[View, dict[str, int]]  # in the vocabulary of each kind of descriptor
+    warnings: list[str]
+
+
+def train_model(
+    pictures: list[Specimen],
+    out: Path,
+    method: Classifier,
+    seed: int,
+    cache: FeatureCache,
+    progress: Progress,
+) -> Trained:
+    described = describe_files(pictures, cache, progress)
+    references = list(references_of(pictures, described).values())
+    model = Model.train(references, method, seed, partial(progress, doing="Training"))
+    save_model(model, out)
+    words = {
+        view: {kind: len(idf) for kind, idf in part.encoder.idf.items()}
+        for view, part in model.views.items()
+    }
+    warnings = unusable_notes(pictures, described)
+    return Trained(out, method, list(model.species), len(references), words, warnings)
+
+
 def describe_files(pictures: list[Specimen], cache: FeatureCache, progress: Progress) -> Described:
-    return cache.each(lambda p: cache.of_file(p.path, p.view), pictures, progress)
+    describing = partial(progress, doing="Describing")
+    return cache.each(lambda p: cache.of_file(p.path, p.view), pictures, describing)
 
 
 def references_of(pictures: list[Specimen], described: Described) -> dict[int, Reference]:
@@ -61,9 +95,11 @@ def unusable_notes(pictures: list[Specimen], described: Described) -> list[str]:
 
 
 def identify(
-    model: Model, pictures: list[Specimen], described: Described, fusion: Fusion
+    model: Model, pictures: list[Specimen], described: Described, fusion: Fusion | None
 ) -> list[Identified]:
-    """One answer for each observation."""
+    """One answer for each observation. A `fusion` asks for retrieval, which every model can do."""
+    if fusion:
+        model = replace(model, method=Classifier.RETRIEVAL)
     groups = observations(pictures)
     usable = [[f for i in group if isinstance(f := described[i], Features)] for group in groups]
     return [
@@ -71,7 +107,7 @@ def identify(
             path=str(pictures[group[0]].path),
             paths=[str(pictures[index].path) for index in group],
             observation=pictures[group[0]].observation,
-            ranking=model.rank(looks, fusion),
+            ranking=model.rank(looks, fusion or Fusion.CLASS_AWARE),
             nearest=model.evidence(looks),
             problems=[
                 f"{pictures[index].path}: {why}"

@@ -45,6 +45,11 @@ class Score:
     confusion: list[list[int]]  # a row is a true species, a column a predicted one, as in `classes`
     warnings: list[str]
 
+    @property
+    def species(self) -> list[ClassScore]:
+        """The classes, but for that of pictures with no answer."""
+        return [each for each in self.classes if each.species != NO_ANSWER]
+
 
 def score(predictions: Sequence[Prediction], seed: int = 0) -> Score:
     spelled = one_spelling([p.true for p in predictions] + [p.predicted for p in predictions])

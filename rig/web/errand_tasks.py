@@ -42,10 +42,3 @@ def verify(folder: Path, study: Study) -> Report:
 
     found = verify_release(folder, study._folder, study._progress)
     return Report(found.summary(folder.name), found.lines(), attention=bool(found.flaws))
-
-
-def audit(study: Study) -> Report:
-    from rig.analysis.audit.run import audit_study
-
-    report = audit_study(study._folder, lambda step: partial(study._progress, doing=step))
-    return Report(report.summary, attention=report.needs_attention)

@@ -61,7 +61,7 @@ def sagging(pixels):
     ],
 )
 def test_the_scale_at_the_soil_wherever_the_target_lay(study, tmp_path, target, told):
-    made = calibrate(study, ME, saved(tmp_path, shot(target=target)), **told).calibration
+    made = calibrate(study, ME, saved(tmp_path, shot(target=target)), **told)
     assert made.px_per_mm == pytest.approx(TRUE, rel=0.002)
     assert made.difference_percent == pytest.approx(3, abs=0.2)
     assert made.thin_lens_difference_percent == pytest.approx(-1.68, abs=0.2)
@@ -148,9 +148,7 @@ def test_measurements_follow_at_once_and_back_again(grown, tmp_path):
 
 def test_an_older_photo_stops_where_the_rig_was_measured_again(study, tmp_path):
     calibrate(study, ME, saved(tmp_path, shot(day=7)))
-    assert calibrate(study, ME, saved(tmp_path, shot(day=2))).calibration.last_day == date(
-        2026, 2, 6
-    )
+    assert calibrate(study, ME, saved(tmp_path, shot(day=2))).last_day == date(2026, 2, 6)
 
 
 def test_a_target_among_the_captures_leaves_the_review_queue(study, tmp_path):

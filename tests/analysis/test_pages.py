@@ -1,5 +1,6 @@
 import io
 import shutil
+from base64 import b64decode
 from contextlib import suppress
 from datetime import UTC, date, datetime
 from pathlib import Path
@@ -87,7 +88,7 @@ def test_labelled_pixels_give_the_studys_classifier(study, tmp_path):
     (photo,) = take_in(study, [Moment(0, scene)], tmp_path)
     green = truth(scene, SMALL).plant_ids > 0
     drawn = draw_pixels(study, photo, 300, seed=1)
-    patch = np.array(Image.open(io.BytesIO(drawn[0].patch_png)))
+    patch = np.array(Image.open(io.BytesIO(b64decode(drawn[0].patch))))
     assert tuple(patch[32, 32]) == drawn[0].rgb
     label_pixels(study, ME, photo, {(p.x, p.y): bool(green[p.y, p.x]) for p in drawn})
     plants = [p.rgb for p in drawn if green[p.y, p.x]]

@@ -14,7 +14,8 @@ from playwright.sync_api import expect
 
 from rig.analysis.measurements import measure_study, measured_so_far
 from rig.analysis.overview import Overviews
-from rig.analysis.pixel_labels import forget_pixels, label_pixels, labelled_pixels, use_method
+from rig.analysis.pixel_labels import forget_pixels, label_pixels, labelled_pixels
+from rig.api import Study
 from rig.api.uploads import batch_folder
 from rig.protocol.state import Step
 from rig.simulator.frame import photograph, truth
@@ -243,13 +244,13 @@ def test_what_waits_failed_or_cannot_be_measured_is_said(page, site):
 
     study = site.study
     forget_pixels(study, ME)
-    use_method(study, Method.BAYES)
+    Study(study).use_method(Method.BAYES)
     label_pixels(study, ME, 1, {(5, 5): False})
     page.goto(f"{site.url}plants")
     says("Nothing is being measured")
     assert site.http.get("/boxes").status_code == 200
     (study.root / list_captures(study, 34)[0].path).unlink()
-    use_method(study, Method.EXGR)
+    Study(study).use_method(Method.EXGR)
     says("to go")
     says("Photo 3 of box 34 is not measured")
     expect(page.locator("[data-measuring]")).to_be_hidden()

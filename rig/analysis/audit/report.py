@@ -13,6 +13,7 @@ from rig.analysis.measurements import measured_so_far
 from rig.analysis.pipeline.inputs import BoxRevision
 from rig.base.durable import write_durably
 from rig.base.errors import BadInput, NotFound
+from rig.base.report import Report
 from rig.base.text import count
 from rig.protocol.state import State
 from rig.study.folder import StudyFolder
@@ -92,6 +93,9 @@ class AuditReport:
             f"Judged {count(len(self.judged), 'box', 'boxes')} by {count(self.crops, 'crop')}: "
             f"{boxes} and {count(len(self.strays), 'possible stray')}."
         )
+
+    def report(self) -> Report:
+        return Report(self.summary, attention=self.needs_attention)
 
 
 @dataclass(frozen=True)

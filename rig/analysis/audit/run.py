@@ -1,8 +1,9 @@
 """Auditing a study's species. It writes only under derived/, and a person decides."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import combinations
 
 from rig.analysis.audit.crops import Cutter
@@ -31,9 +32,7 @@ NO_PHOTO = "No photo is accepted."
 NO_CROP = "No plant stands alone and is large enough."
 
 
-def audit_study(
-    study: StudyFolder, progress_of: Callable[[str], Progress] = lambda step: no_progress
-) -> AuditReport:
+def audit_study(study: StudyFolder, progress: Progress = no_progress) -> AuditReport:
     with exclusively(study.root, "audit"), writing_to_disk():
         made_at = study.clock.now()
         with study.read() as db:
@@ -42,12 +41,12 @@ def audit_study(
         jobs = {p.id: j for s in snapshot.boxes for p, j in zip(s.photos, s.jobs, strict=True)}
         cutter = Cutter(study)
         crops: list[Crop[Shown]] = []
-        for box in masked_boxes(study, snapshot, set(jobs), progress_of("Measuring")):
+        for box in masked_boxes(study, snapshot, set(jobs), partial(progress, doing="Measuring")):
             cutter.unread |= {failure.capture: failure.problem.message for failure in box.failures}
             for photo in box.photos:
                 crops += cutter.crops_of(photo, jobs[photo.capture.id])
         cache = FeatureCache(study.derived / FOLDER / "features")
-        found = audit(crops, cache=cache, progress=progress_of("Comparing plants"))
+        found = audit(crops, cache=cache, progress=partial(progress, doing="Comparing plants"))
         partners = _exchanges(found.boxes)
         boxes = [_suspect(finding, partners.get(finding.box)) for finding in found.boxes]
         strays = [_suspect(finding, None) for finding in found.strays]

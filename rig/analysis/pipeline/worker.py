@@ -3,7 +3,6 @@
 import hashlib
 import traceback
 from collections.abc import Mapping, Sequence
-from dataclasses import fields
 from functools import lru_cache, partial
 from itertools import takewhile
 from pathlib import Path
@@ -17,7 +16,6 @@ from rig.analysis.plants.days import (
     FAILED,
     Day,
     PackedStones,
-    PlantIdentity,
     Shapes,
     Sighting,
     Tracked,
@@ -76,7 +74,8 @@ class Worker:
         known = (Move(*kept[0].pose), kept[0].registered) if kept else None
         pose, registered = tracker.place(stones, found.soil, canopy, known)
         identities = tracker.follow(canopy, pose, registered=registered)
-        plants = tuple(map(_sighting, found.plants, identities, strict=True))
+        pairs = zip(found.plants, identities, strict=True)
+        plants = tuple(Sighting.of(plant, identity=identity) for plant, identity in pairs)
         return Day(job.key, None, (pose.turn, pose.shift), registered, found.green_cover, plants)
 
     def _stones(self, job: PhotoJob) -> Stones:
@@ -126,7 +125,3 @@ def _outline(plant: Plant, px_per_mm: float) -> list[list[tuple[int, int]]]:
     )
     simple = (cv2.approxPolyDP(edge, OUTLINE_TOLERANCE_MM * px_per_mm, True) for edge in edges)
     return [[(int(x), int(y)) for x, y in edge.reshape(-1, 2).tolist()] for edge in simple]
-
-
-def _sighting(plant: Plant, identity: PlantIdentity) -> Sighting:
-    return Sighting(identity, *(getattr(plant, field.name) for field in fields(Sighting)[1:]))

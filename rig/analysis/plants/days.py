@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from rig.protocol.facts import Point
 from rig.protocol.problems import Problem, warns
-from rig.vision.plants.types import PlantMap, Triple
+from rig.vision.plants.types import PlantMap, Traits
 
 FAILED = warns("measuring_failed", "Measuring failed on this photo. Try again, or exclude it.")
 
@@ -45,19 +45,10 @@ class PlantIdentity:
 
 
 @dataclass(frozen=True)
-class Sighting:
-    """A plant in one photo, without its mask."""
+class Sighting(Traits):
+    """A plant in one photo."""
 
     identity: PlantIdentity
-    bbox: tuple[int, int, int, int]
-    centroid: Point
-    area_px: int
-    width_px: float
-    perimeter_px: float
-    hull_area_px: float
-    mean_rgb: Triple
-    touching: bool
-    leaves_frame: bool
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Segmenting many files, in child processes, so that one that crashes a decoder harms no other."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,9 +11,9 @@ from rig.base.durable import write_durably
 from rig.base.errors import BadInput, RigError
 from rig.protocol.settings import Settings
 from rig.vision.files.sources import read_source
-from rig.vision.plants.scoring import MaskScore
+from rig.vision.plants.method import Method
 from rig.vision.plants.segmenter import Segmenter
-from rig.vision.plants.types import PlantMap
+from rig.vision.plants.types import VERSION, Traits
 
 if TYPE_CHECKING:
     from rig.vision.plants.mask_maker import MaskMaker
@@ -25,24 +25,32 @@ MASK_ENDINGS = ("_mask", "-mask", "-plants", "")
 @dataclass(frozen=True)
 class MaskOrder:
     photo: Path
-    mask: Path
+    mask: Path | None
     posterior: Path | None
     true_mask: Path | None
 
 
 @dataclass(frozen=True)
 class Segmented:
-    job: MaskOrder
-    found: PlantMap | None = None
-    score: MaskScore | None = None
+    path: Path
+    method: Method
+    version: int = VERSION
+    mask: Path | None = None
+    posterior: Path | None = None
+    plants: list[Traits] = field(default_factory=list)
+    green_cover: float | None = None
+    iou: float | None = None  # this and `f1` are against the user's own mask
+    f1: float | None = None
     error: str | None = None
 
 
 def plan_jobs(
-    photos: Sequence[Path], out: Path, *, posterior: bool, true_masks: Sequence[Path] = ()
+    photos: Sequence[Path], out: Path | None, *, posterior: bool, true_masks: Sequence[Path] = ()
 ) -> list[MaskOrder]:
     """Refuses, before any work, outputs that would replace an input or each other."""
-    if out.exists() and not out.is_dir():
+    if posterior and not out:
+        raise BadInput("The posterior is written as a picture. Give --out a folder for it.")
+    if out and out.exists() and not out.is_dir():
         raise BadInput(f"{out} is a file. Give --out a folder.")
     truth = _match_masks(photos, true_masks)
     used_as_masks = {mask.resolve() for mask in truth.values()}
@@ -50,8 +58,8 @@ def plan_jobs(
     jobs = [
         MaskOrder(
             photo,
-            out / f"{photo.stem}.png",
-            out / f"{photo.stem}-posterior.png" if posterior else None,
+            out and out / f"{photo.stem}.png",
+            out / f"{photo.stem}-posterior.png" if out and posterior else None,
             truth.get(photo),
         )
         for real, photo in distinct.items()
@@ -86,16 +94,29 @@ def run_jobs(
                 read_source(job.true_mask) if job.true_mask else None,
             )
             found, png, score = child.within(DEADLINE_S).segment(photo, true)
-            files = {job.mask: png}
+            files = {job.mask: png} if job.mask else {}
             if job.posterior:
                 files[job.posterior] = child.within(DEADLINE_S).posterior_png(photo)
         except ChildLost, MemoryError:
-            return Segmented(job, error="The decoder failed on this photo. Save it again.")
+            return Segmented(
+                job.photo,
+                segmenter.method,
+                error="The decoder failed on this photo. Save it again.",
+            )
         except RigError as error:
-            return Segmented(job, error=str(error))
+            return Segmented(job.photo, segmenter.method, error=str(error))
         for path, data in files.items():
             write_durably(path, data)
-        return Segmented(job, found, score)
+        return Segmented(
+            job.photo,
+            segmenter.method,
+            mask=job.mask,
+            posterior=job.posterior,
+            plants=list(map(Traits.of, found.plants)),
+            green_cover=found.green_cover,
+            iou=score.iou if score else None,
+            f1=score.f1 if score else None,
+        )
 
     return share_out(new_child, run, jobs)
 

@@ -1,8 +1,8 @@
 """What segmentation takes and gives. Importing this does not load OpenCV."""
 
 import zlib
-from dataclasses import dataclass, field
-from typing import Annotated, Self
+from dataclasses import dataclass, field, fields
+from typing import Annotated, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -79,6 +79,25 @@ class Plant:
         """The bbox, as an index into the photo."""
         x, y, width, height = self.bbox
         return np.s_[y : y + height, x : x + width]
+
+
+@dataclass(frozen=True)
+class Traits:
+    """A plant without its mask."""
+
+    area_px: int
+    bbox: tuple[int, int, int, int]
+    centroid: Point
+    width_px: float
+    perimeter_px: float
+    hull_area_px: float
+    mean_rgb: Triple
+    touching: bool
+    leaves_frame: bool
+
+    @classmethod
+    def of(cls, plant: Plant, **more: Any) -> Self:
+        return cls(**{each.name: getattr(plant, each.name) for each in fields(Traits)} | more)
 
 
 @dataclass(frozen=True)

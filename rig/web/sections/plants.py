@@ -7,21 +7,10 @@ from fastapi import APIRouter, Response
 from fastapi.responses import StreamingResponse
 from pydantic import Field
 
-from rig.analysis.closeups import outlined_photo, plant_days
-from rig.analysis.dismissing import dismiss_plant
-from rig.analysis.growth import BoxCurve, box_curve
-from rig.analysis.measurements import boxes_so_far, measured_so_far
-from rig.analysis.overview import Overview
-from rig.analysis.pipeline.inputs import read_snapshot
-from rig.analysis.plants.tables import boxes_csv, plants_csv
+from rig.api.plants import MARKS
+from rig.api.records import BoxCurve, Dismissal, Entry, Overview, ScaleSource, State
 from rig.base.errors import NotFound
-from rig.protocol.state import State
-from rig.study.corrections.history import Entry
-from rig.study.db.lookup import get_box
-from rig.study.db.models import Dismissal
-from rig.study.photos.calibrations import ScaleSource
-from rig.study.photos.captures import list_captures
-from rig.web.dependencies import Signed, TheRig, TheStudy
+from rig.web.dependencies import Api, Signed, TheRig, signer
 from rig.web.downloads import saved_as
 from rig.web.paging import paged
 from rig.web.rendering import Render
@@ -66,10 +55,8 @@ def growth_page(render: Render, rig: TheRig, species: str = "", page: int = 1) -
 
 
 @router.get("/plants/boxes/{number}", include_in_schema=False)
-def box_plants_page(render: Render, study: TheStudy, number: int) -> Response:
-    measured = measured_so_far(study, [number])
-    with study.read() as db:
-        curve = box_curve(get_box(db, number), measured.boxes)
+def box_plants_page(render: Render, study: Api, number: int) -> Response:
+    measured, curve = study.box_so_far(number)
     last_seen = {plant: row for row in measured.plants for plant in row.numbers}
     return render(
         "box_plants.html",
@@ -80,15 +67,15 @@ def box_plants_page(render: Render, study: TheStudy, number: int) -> Response:
 
 
 @router.get("/plants/boxes/{number}/{plant}", include_in_schema=False)
-def plant_page(render: Render, study: TheStudy, number: int, plant: int) -> Response:
-    if not (days := plant_days(study, number, plant)):
+def plant_page(render: Render, study: Api, number: int, plant: int) -> Response:
+    if not (days := study.plant_days(number, plant)):
         raise NotFound(f"No measured photo of box {number} shows a plant {plant}.")
     first = days[0].measurement.day
     return render(
         "plant.html",
         plant=plant,
         days=days,
-        captures={capture.id: capture for capture in list_captures(study, number)},
+        captures={capture.id: capture for capture in study.captures(box=number)},
         areas=[
             ((row.day - first).days, row.area_mm2)
             for row in (day.measurement for day in days)
@@ -98,16 +85,16 @@ def plant_page(render: Render, study: TheStudy, number: int, plant: int) -> Resp
 
 
 @router.get("/plants/photos/{photo}", include_in_schema=False)
-def outlines_page(render: Render, study: TheStudy, capture: ThePhoto) -> Response:
-    outlined = outlined_photo(study, capture.id)
-    failures = [] if outlined or not capture.box else measured_so_far(study, [capture.box]).failures
+def outlines_page(render: Render, study: Api, capture: ThePhoto) -> Response:
+    outlined = study.outlined_photo(capture.id)
+    failures = [] if outlined or not capture.box else study.box_so_far(capture.box)[0].failures
     return render(
         "outlines.html",
         capture=capture,
         outlined=outlined,
         failures=[failure for failure in failures if failure.capture == capture.id],
         series=sorted(
-            list_captures(study, capture.box, state=State.ACCEPTED) if capture.box else [],
+            study.captures(box=capture.box, state=State.ACCEPTED) if capture.box else [],
             key=lambda other: other.session,
         ),
     )
@@ -120,20 +107,15 @@ def plants_overview(rig: TheRig) -> Overview:
 
 
 @router.get("/api/plants.csv", response_class=Response)
-def plants_table(study: TheStudy, box: int | None = None) -> Response:
+def plants_table(study: Api, box: int | None = None) -> Response:
     """As `rig measure --csv`, from what is measured so far."""
-    parts = boxes_so_far(read_snapshot(study, None if box is None else [box]))
-    return _table(
-        "plants",
-        box,
-        plants_csv(row for part in parts for photo in part.photos for row in photo.rows),
-    )
+    return _table("plants", box, study.plants_csv(box))
 
 
 @router.get("/api/boxes.csv", response_class=Response)
 def boxes_table(rig: TheRig, box: int | None = None) -> Response:
     """As `rig measure --boxes --csv`, from what is measured so far."""
-    return _table("boxes", box, boxes_csv(rig.overviews.box_days(box)))
+    return _table("boxes", box, rig.overviews.boxes_csv(box))
 
 
 @router.get("/api/captures/{photo}/square", response_class=Response)
@@ -146,9 +128,10 @@ async def square(
 
 
 @router.post("/api/corrections/plant", tags=["corrections"])
-def plant(study: TheStudy, body: PlantMarking) -> Entry | None:
+def plant(study: Api, body: PlantMarking) -> Entry | None:
     """Mark a find as a stray weed or a false find, or take that back."""
-    return dismiss_plant(study, body.author(study), body.photo, body.plant, body.mark)
+    (verdict,) = (verdict for verdict, mark in MARKS.items() if mark == body.mark)
+    return study.plant(body.photo, body.plant, verdict, who=signer(study, body.who), why=body.why)
 
 
 def _sources(curves: Iterable[BoxCurve]) -> set[ScaleSource]:
