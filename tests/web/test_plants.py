@@ -16,7 +16,6 @@ from rig.analysis.measurements import measure_study, measured_so_far
 from rig.analysis.overview import Overviews
 from rig.analysis.pixel_labels import forget_pixels, label_pixels, labelled_pixels
 from rig.api import Study
-from rig.api.uploads import batch_folder
 from rig.protocol.state import Step
 from rig.simulator.frame import photograph, truth
 from rig.simulator.scene import Scene, Shot, Target, Tray
@@ -170,7 +169,7 @@ def test_the_scale_is_calibrated_from_the_review_and_from_a_file_and_undone(page
     expect(page.locator("#calibrations")).to_contain_text("<i id=planted>.jpg")
     assert sources() == ["calibrated"] * 2
     assert list_calibrations(site.study)[-1].difference_percent == pytest.approx(3, abs=0.3)
-    assert not any(batch_folder(site.study, "any").parent.iterdir())
+    assert not any(site.console.running.uploads.batches.iterdir())
     assert violations(page) == []
     for day in ("Sun 1 Feb", "Tue 24 Feb"):
         click(page, f"Undo the calibration from {day}")
