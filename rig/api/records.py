@@ -13,6 +13,10 @@ from rig.protocol.problems import Fault, Problem, warns
 from rig.protocol.settings import WEEKDAYS, ScheduleSettings, Weekday
 from rig.protocol.state import Stage, State
 from rig.protocol.target import CHECK_BAR_MM
+from rig.release.export import Exported
+from rig.release.options import LICENCES, Part
+from rig.release.shelf import Shelved
+from rig.release.versions.frozen import Version
 from rig.simulator.faults import BodyFault
 from rig.station.doctor import Diagnosis
 from rig.station.health import Finding

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TextIO
 
 from rig.base.errors import BadInput
 
@@ -21,14 +20,10 @@ def checksum_lines(checksums: Checksums) -> Iterator[str]:
 
 
 def read_checksums(folder: Path) -> Checksums:
-    with (folder / CHECKSUM_FILE).open(encoding="utf-8", errors="replace") as file:
-        return parse_checksums(file)
-
-
-def parse_checksums(lines: TextIO) -> Checksums:
+    lines = (folder / CHECKSUM_FILE).read_text("utf-8", errors="replace").split("\n")
     checksums = {}
     for number, line in enumerate(lines, start=1):
-        if line := line.rstrip("\r\n"):
+        if line:
             match = re.fullmatch(r"([0-9a-f]{64}) [ *]([^/\0][^\0]*)", line)
             if not match or ".." in match[2].split("/"):
                 raise BadInput(f"{CHECKSUM_FILE}, line {number}, is damaged. Get the file again.")

@@ -1,35 +1,23 @@
 """Exporting a study: a draft, a new version, or a frozen version again."""
 
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from rig.base.errors import BadInput, RigError
 from rig.base.progress import Progress, no_progress
 from rig.base.text import count, name_photos
-from rig.release.checksums import CHECKSUM_FILE, Checksums, checksum_lines
-from rig.release.contents.gathering import gather
-from rig.release.contents.manifest import Contents
 from rig.release.contents.selection import select_photos
-from rig.release.formats.pictures import bytes_needed
-from rig.release.formats.whole import write_release
-from rig.release.options import FIELD_PART, Options, Part
-from rig.release.staging import check_destination, check_space, staged, zip_parts
-from rig.release.versions.frozen import (
-    all_frozen,
-    check_follows,
-    check_none_forgotten,
-    check_version_name,
-    find_frozen,
-    freeze,
-)
+from rig.release.options import Options, Part
+from rig.release.preflight import check_export
+from rig.release.staging import BLOCK_BYTES, check_space, staged
+from rig.release.versions.frozen import all_frozen, files_of, find_frozen, freezing, stored_lineage
 from rig.study.corrections.history import Author
 from rig.study.folder import StudyFolder
 from rig.study.locks import exclusively
+from rig.study.safety.version_store import VersionRecord
 
-CITATION_FIELDS = ("title", "authors", "licence")
 SPARE_BYTES = 20_000_000
 
 
@@ -69,37 +57,75 @@ def export_study(
     zipped: bool = False,
     progress_of: Callable[[str], Progress] = lambda step: no_progress,
 ) -> Exported:
-    options, destination = options or Options(), destination.resolve()
-    if destination.is_relative_to(study.photos):
-        raise BadInput("photos/ holds the originals alone. Export to another folder.")
-    check_destination(destination)
-    check_none_forgotten(study)
-    with ExitStack() as stack:
-        if version is not None:
-            stack.enter_context(exclusively(study.root, "release"))
-        spool = Path(stack.enter_context(TemporaryDirectory(prefix="rig-")), "photos.jsonl.gz")
-        contents, promised = _contents(
-            study, destination, options, version, spool, progress_of("Measuring")
+    destination = destination.resolve()
+    is_new = version is not None and not find_frozen(study, version)
+    with exclusively(study.root, "release") if is_new else nullcontext():
+        options = check_export(study, destination, options or Options(), version)
+        if frozen := find_frozen(study, version):
+            return _copy(study, destination, frozen, zipped, progress_of("Copying"))
+        return _make(
+            study, destination, options, version, author or Author(""), zipped, progress_of
         )
-        manifest = contents.manifest
-        needed = sum(bytes_needed(photo, manifest.options) for photo in contents.photos())
+
+
+def _copy(
+    study: StudyFolder, destination: Path, frozen: VersionRecord, zipped: bool, progress: Progress
+) -> Exported:
+    files = files_of(study, frozen)
+    needed = sum(length + BLOCK_BYTES for file in files.values() for _, _, length in file.spans)
+    check_space(destination, needed + SPARE_BYTES)
+    with staged(destination) as stage:
+        stage.copy(files, study.root, zipped, progress)
+        stage.write_checksums()
+    return Exported(
+        path=destination,
+        version=frozen.version,
+        reproduced=True,
+        images=frozen.images,
+        crops=frozen.crops,
+        files=len(stage.checksums),
+        changes=frozen.changes,
+        omitted=frozen.omitted,
+        doubted=[],
+    )
+
+
+def _make(
+    study: StudyFolder,
+    destination: Path,
+    options: Options,
+    version: str | None,
+    author: Author,
+    zipped: bool,
+    progress_of: Callable[[str], Progress],
+) -> Exported:
+    # These load OpenCV and the like, which copying a version can do without.
+    from rig.release.contents.gathering import gather
+    from rig.release.formats.pictures import bytes_needed
+    from rig.release.formats.whole import write_release
+
+    earlier = {record.version: stored_lineage(study, record) for record in all_frozen(study)}
+    with study.read() as db:
+        chosen = select_photos(study, db, options, freezing=version is not None)
+    if Part.FULLIMAGES in options.parts:  # before minutes of measuring; the crops are added after
+        check_space(destination, sum(photo.size_bytes for photo in chosen.photos) + SPARE_BYTES)
+    with TemporaryDirectory(prefix="rig-") as scratch:
+        spool = Path(scratch, "photos.jsonl.gz")
+        contents = gather(study, chosen, options, version, earlier, spool, progress_of("Measuring"))
+        needed = sum(bytes_needed(photo, options) for photo in contents.photos())
         check_space(destination, needed + SPARE_BYTES)
-        stage = stack.enter_context(staged(destination))
-        write_release(stage, study.root, contents, progress_of("Writing"))
-        written = dict(stage.checksums)
-        if promised is not None:
-            _check_reproduced(contents, promised, written)
-        if zipped:
-            zip_parts(stage, (*Part, FIELD_PART))
-        with stage.text(CHECKSUM_FILE) as file:
-            file.writelines(checksum_lines(stage.checksums))
-        if version is not None and promised is None:
-            # Before the folder appears: a version that exists anywhere can be made again.
-            freeze(study, author or Author(""), contents, written)
+        with staged(destination) as stage:
+            write_release(stage, study.root, contents, progress_of("Writing"))
+            # Before the folder appears: a version that exists anywhere can be had again.
+            with freezing(study, author, contents, stage) if version else nullcontext():
+                if zipped:
+                    stage.zip_parts()
+                stage.write_checksums()
+    manifest = contents.manifest
     return Exported(
         path=destination,
         version=version,
-        reproduced=promised is not None,
+        reproduced=False,
         images=manifest.images,
         crops=manifest.crops,
         files=len(stage.checksums),
@@ -107,58 +133,3 @@ def export_study(
         omitted=manifest.omitted,
         doubted=manifest.doubted,
     )
-
-
-def _contents(
-    study: StudyFolder,
-    destination: Path,
-    options: Options,
-    version: str | None,
-    spool: Path,
-    progress: Progress,
-) -> tuple[Contents, Checksums | None]:
-    with study.read() as db:
-        if version is not None and (frozen := find_frozen(study, db, check_version_name(version))):
-            _check_same_options(options, frozen[0])
-            return frozen
-        earlier = all_frozen(study, db)
-        if version is not None:
-            check_follows(version, [each.manifest.version or "" for each in earlier])
-            options = _citable(options, earlier)
-        state = select_photos(study, db, options, freezing=version is not None)
-    if Part.FULLIMAGES in options.parts:  # before minutes of measuring; the crops are added after
-        check_space(destination, sum(photo.size_bytes for photo in state.photos) + SPARE_BYTES)
-    return gather(study, state, options, version, earlier, spool, progress), None
-
-
-def _citable(options: Options, earlier: list[Contents]) -> Options:
-    """Title, authors, licence and the trays' format carry over from the version before."""
-    before = earlier[-1].manifest.options if earlier else Options()
-    values = {name: getattr(options, name) or getattr(before, name) for name in CITATION_FIELDS}
-    if missing := [name for name, value in values.items() if not value]:
-        raise BadInput(
-            f"A version needs a title, authors and a licence. Add the {' and '.join(missing)}."
-        )
-    if "png" not in options.model_fields_set:  # or every tray photo would change its name
-        values["png"] = before.png
-    return options.model_copy(update=values)
-
-
-def _check_same_options(asked: Options, frozen: Contents) -> None:
-    kept = frozen.manifest.options
-    given = sorted(asked.model_fields_set - {"omit_unsettled"})
-    if differing := [name for name in given if getattr(asked, name) != getattr(kept, name)]:
-        raise BadInput(
-            f"Version {frozen.manifest.version} is frozen with other values for: "
-            f"{', '.join(differing)}. Leave those options out, or name a new version."
-        )
-
-
-def _check_reproduced(contents: Contents, promised: Checksums, written: Checksums) -> None:
-    if differing := sorted({name for name, _ in promised.items() ^ written.items()}):
-        manifest = contents.manifest
-        raise RigError(
-            f"Version {manifest.version} cannot be reproduced here: {len(differing)} files would "
-            f"differ, such as {differing[0]}. It was made with seedling-rig "
-            f"{manifest.software_version}. Use that release and its libraries, or a new version."
-        )

@@ -1,4 +1,4 @@
-"""What a user chooses about a release."""
+"""The rules for what a user chooses about a release. `Study.export` offers each choice."""
 
 import re
 from datetime import date
@@ -62,7 +62,7 @@ class Options(BaseModel):
     authors: tuple[str, ...] = Field(default=(), max_length=200)
     licence: str = ""
     doi: str = Field(default="", pattern=r"^(10\.\d{4,9}/[-._;()/:A-Za-z0-9]+)?$")
-    parts: tuple[Part, ...] = Field(default=tuple(Part), min_length=1)
+    parts: tuple[Part, ...] = Field(default=tuple(Part))
     boxes: tuple[int, ...] | None = None
     first_day: date | None = None
     last_day: date | None = None
@@ -89,9 +89,10 @@ class Options(BaseModel):
     def _one_line(cls, title: str) -> str:
         return tidy(title)
 
-    @field_validator("authors")
+    @field_validator("authors", mode="before")
     @classmethod
-    def _named(cls, authors: tuple[str, ...]) -> tuple[str, ...]:
+    def _named(cls, typed: list[str] | str) -> tuple[str, ...]:
+        authors = typed.splitlines() if isinstance(typed, str) else typed
         return tuple(dict.fromkeys(filter(None, map(tidy, authors))))
 
     @field_validator("licence")
@@ -107,8 +108,10 @@ class Options(BaseModel):
 
     @field_validator("parts", mode="before")
     @classmethod
-    def _in_order(cls, typed: list[str]) -> tuple[Part, ...]:
-        names = {name.strip().casefold() for name in typed}
+    def _in_order(cls, typed: list[str] | str) -> tuple[Part, ...]:
+        text = typed if isinstance(typed, str) else ",".join(typed)
+        if not (names := set(text.casefold().replace(",", " ").split())):
+            raise BadInput("No part is chosen. Choose at least one.")
         if not names <= {part.casefold() for part in Part}:
             raise ValueError(f"use {', '.join(Part)}")
         return tuple(part for part in Part if part.casefold() in names)

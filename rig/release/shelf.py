@@ -30,6 +30,19 @@ class Shelved:
             raise NotFound("That is no file of a zipped release. Pick one on the Release page.")
         return self.path / file
 
+    def as_one_zip(self) -> Iterator[bytes]:
+        """Its downloads in their folders, which a browser would lose. Nothing is put on disk."""
+        pipe = _Pipe()
+        with ZipFile(pipe, "w") as archive:
+            for name in self.downloads:
+                path = self.path / name
+                entry = ZipInfo.from_file(path, f"{self.name}/{name}", strict_timestamps=False)
+                with path.open("rb") as source, archive.open(entry, "w") as target:
+                    while chunk := source.read(CHUNK_BYTES):
+                        target.write(chunk)
+                        yield pipe.drain()
+        yield pipe.drain()
+
 
 def new_folder(study: StudyFolder, version: str | None) -> Path:
     stem = f"version-{version}" if version else f"draft-{study.today()}"
@@ -69,20 +82,6 @@ def clear_unfinished(study: StudyFolder, destination: Path) -> None:
     for part in hidden + ([part_of(destination)] if destination.name else []):
         with suppress(OSError), locked(part, wait_s=0):
             shutil.rmtree(part)
-
-
-def as_one_zip(export: Shelved) -> Iterator[bytes]:
-    """Its downloads in their folders, which a browser would lose. Nothing is written to disk."""
-    pipe = _Pipe()
-    with ZipFile(pipe, "w") as archive:
-        for name in export.downloads:
-            path = export.path / name
-            entry = ZipInfo.from_file(path, f"{export.name}/{name}", strict_timestamps=False)
-            with path.open("rb") as source, archive.open(entry, "w") as target:
-                while chunk := source.read(CHUNK_BYTES):
-                    target.write(chunk)
-                    yield pipe.drain()
-    yield pipe.drain()
 
 
 class _Pipe:

@@ -18,7 +18,7 @@ from rig.study.photos.originals import arrival_of
 from rig.study.plans.changes import planned_rows
 from rig.study.plans.file import PlannedBox, aarhus_plan
 from rig.study.safety.backup_status import home_of
-from rig.study.safety.frozen_versions import recorded_versions
+from rig.study.safety.version_store import recorded_versions
 from rig.study.schedule.past_rules import remember_rules
 from rig.study.settings_file import SETTINGS_FILE, load_settings, render_settings
 from rig.study.storage_faults import refuse_network_disk

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from rig.base.errors import RigError
+from rig.base.errors import BadInput, RigError
 from rig.cli.main import run
 from rig.release.export import export_study
 from rig.release.versions.frozen import list_versions
@@ -31,14 +31,12 @@ def older(grown, tmp_path, inspector):
     return list_snapshots(grown.root)[0]
 
 
-@pytest.mark.parametrize("how", ["an older snapshot", "frozen by 0.2.0", "a rebuild"])
+@pytest.mark.parametrize("how", ["an older snapshot", "a rebuild"])
 def test_a_version_outlasts_a_restore(grown, older, tmp_path, how, capsys):
     numbers = {capture.id: capture.path for capture in list_captures(grown)}
     grown.close()
     source = ["--from", str(older)]
-    if how == "frozen by 0.2.0":
-        (grown.root / "releases" / "1.0.version.json").unlink()
-    elif how == "a rebuild":
+    if how == "a rebuild":
         grown.database.unlink(), shutil.rmtree(older.parent), source.clear()
     assert run(["-C", str(grown.root), "restore-database", *source]) == 0
     assert "Version 1.0 stays frozen" in capsys.readouterr().out
@@ -49,9 +47,14 @@ def test_a_version_outlasts_a_restore(grown, older, tmp_path, how, capsys):
 
 
 def test_an_older_database_copied_in_by_hand_freezes_nothing(grown, older, tmp_path):
+    numbers = {capture.id: capture.path for capture in list_captures(grown)}
+    grown.close()
     shutil.copyfile(older, grown.database)
     assert "forgotten" in [flaw.kind for flaw in verify(grown).flaws]
     with pytest.raises(RigError, match="lacks it"):
-        export_study(grown, tmp_path / "other", cited(), version="1.0")
+        export_study(grown, tmp_path / "other", cited(), version="1.1")
+    with pytest.raises(BadInput, match="frozen with other values"):
+        export_study(grown, tmp_path / "other", cited(title="Other"), version="1.0")
     assert repair(grown).flaws == []
+    assert {capture.id: capture.path for capture in list_captures(grown)} == numbers
     assert [version.version for version in list_versions(grown)] == ["1.0"]

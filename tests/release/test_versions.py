@@ -1,5 +1,4 @@
 import os
-import shutil
 import zipfile
 from collections import Counter, defaultdict
 
@@ -10,7 +9,6 @@ from hypothesis import strategies as st
 from rig.base.errors import BadInput, RigError
 from rig.release.contents.naming import CropNamer, UnnamedCrop
 from rig.release.export import export_study
-from rig.release.formats import datasheet
 from rig.release.options import Options
 from rig.release.versions.frozen import list_versions
 from rig.release.versions.verifying import verify_release
@@ -23,8 +21,6 @@ from rig.study.corrections.photos import (
     restore_photos,
 )
 from rig.study.corrections.undo import undo
-from rig.study.safety.backup import back_up
-from rig.study.safety.repair import repair
 from tests.kit import rig, rig_json
 from tests.release.reading import cited, files_in, rows
 
@@ -63,24 +59,6 @@ def test_a_version_needs_its_citation_and_then_stays_as_it_was(grown, tmp_path, 
     assert files_in(tmp_path / "again") == files_in(tmp_path / "1.0")
     with pytest.raises(BadInput, match="frozen with other values for: title"):
         export_study(grown, tmp_path / "retitled", cited(title="Other"), version="1.0")
-
-
-def test_a_frozen_version_is_backed_up_and_repaired_like_a_photo(grown, tmp_path):
-    export_study(grown, tmp_path / "1.0", cited(boxes=[33]), version="1.0")
-    back_up(grown, tmp_path / "backup")
-    shutil.rmtree(grown.root / "releases")
-    with pytest.raises(RigError, match="Verify and repair"):
-        export_study(grown, tmp_path / "again", version="1.0")
-    assert len(repair(grown, tmp_path / "backup").repaired) == 2
-    assert export_study(grown, tmp_path / "again", version="1.0").reproduced
-
-
-def test_a_version_that_would_come_out_differently_is_refused(grown, tmp_path, monkeypatch):
-    export_study(grown, tmp_path / "1.0", cited(boxes=[33]), version="1.0")
-    monkeypatch.setattr(datasheet, "_plain_text", repr)
-    with pytest.raises(RigError, match=r"cannot be reproduced.*README\.md"):
-        export_study(grown, tmp_path / "again", version="1.0")
-    assert not (tmp_path / "again").exists()
 
 
 def test_after_two_boxes_exchange_species_only_their_crops_move(grown, tmp_path):
@@ -149,7 +127,7 @@ def test_verify_names_what_was_touched_even_if_the_sums_were_rewritten(grown, tm
     )
 )
 def test_folds_are_level_and_no_plant_or_box_crosses_its_own(boxes):
-    ledger = CropNamer([], seed=0)
+    namer = CropNamer([], seed=0)
     folds, box_folds, files = defaultdict(Counter), defaultdict(Counter), []
     for box, (species, days_seen) in enumerate(boxes):
         seen = [
@@ -157,13 +135,13 @@ def test_folds_are_level_and_no_plant_or_box_crosses_its_own(boxes):
             for plant, days in enumerate(days_seen)
             for day in range(days)
         ]
-        named = ledger.name_box(species, seen)
+        named = namer.name_box(box, species, seen)
         assert len({(s.plant, n.plant_fold) for s, n in zip(seen, named, strict=True)}) == len(
             days_seen
         )
-        assert ledger.box_fold(box, species) == ledger.box_fold(box, "another species")
+        (box_fold,) = {name.box_fold for name in named}
         folds[species].update(name.fold for name in named)
-        box_folds[species][ledger.box_fold(box, species)] += 1
+        box_folds[species][box_fold] += 1
         files += [name.file for name in named]
     assert len(set(files)) == len(files)
     for counts, size in ((folds, 10), (box_folds, 4)):

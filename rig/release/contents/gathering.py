@@ -10,7 +10,7 @@ from rig import __version__
 from rig.analysis.pipeline.jobs import VERSION
 from rig.base.progress import Progress
 from rig.protocol.days import session_day
-from rig.release.contents.lineage import facts_of, list_changes
+from rig.release.contents.lineage import Lineage, facts_of, list_changes
 from rig.release.contents.manifest import Contents, Manifest, read_photos, write_photos
 from rig.release.contents.naming import CropNamer, species_folders
 from rig.release.contents.photo_rows import PhotoRows
@@ -25,53 +25,54 @@ ROUTINE_ACTIONS = frozenset({"note", "mark", "plan", "import"})  # the tables ho
 
 def gather(
     study: StudyFolder,
-    state: Selection,
+    chosen: Selection,
     options: Options,
     version: str | None,
-    earlier: list[Contents],
+    earlier: dict[str, Lineage],
     photos_file: Path,
     progress: Progress,
 ) -> Contents:
-    ledger = CropNamer(earlier, options.seed)
-    folders = species_folders((box.species for box in state.boxes.values()), ledger.folders)
-    rows = PhotoRows(study, state, options, ledger, folders)
+    """`earlier` is every frozen version, oldest first."""
+    namer = CropNamer(earlier.values(), options.seed)
+    folders = species_folders((box.species for box in chosen.boxes.values()), namer.folders)
+    rows = PhotoRows(study, chosen, options, namer, folders)
     write_photos(photos_file, rows.photos(progress))
-    boxes = list(_box_rows(state, options))
-    changes = []
-    if earlier:
-        before = facts_of(earlier[-1].manifest.boxes, earlier[-1].photos())
+    boxes = list(_box_rows(chosen, options))
+    changes, previous = [], next(reversed(earlier), None)
+    if previous:
+        before = earlier[previous].facts
         changes = list(list_changes(before, facts_of(boxes, read_photos(photos_file))))
-    method = f"method {state.snapshot.recipe.method}, version {VERSION}"
+    method = f"method {chosen.snapshot.recipe.method}, version {VERSION}"
     manifest = Manifest(
         version=version,
         released=study.today() if version else None,
-        previous_version=earlier[-1].manifest.version if earlier else None,
+        previous_version=previous,
         options=options,
-        title=options.title or state.name or f"Seedling study {state.identity.code}",
-        study_code=state.identity.code,
-        practice=state.identity.practice,
+        title=options.title or chosen.name or f"Seedling study {chosen.identity.code}",
+        study_code=chosen.identity.code,
+        practice=chosen.identity.practice,
         software_version=__version__,
         segmentation=method if options.crop_folders else None,
-        protocols=[state.protocols[key] for key in sorted(state.protocols)],
-        species=list(_species_rows(state, folders, rows)),
+        protocols=[chosen.protocols[key] for key in sorted(chosen.protocols)],
+        species=list(_species_rows(chosen, folders, rows)),
         boxes=boxes,
-        sessions=list(_session_rows(state, options.private)),
-        corrections=list(_correction_rows(state, options.private)),
+        sessions=list(_session_rows(chosen, options.private)),
+        corrections=list(_correction_rows(chosen, options.private)),
         changes=changes,
-        notes=[NoteRow.model_validate(vars(note)) for note in state.notes],
-        omitted=state.omitted,
-        doubted=state.doubted,
+        notes=[NoteRow.model_validate(vars(note)) for note in chosen.notes],
+        omitted=chosen.omitted,
+        doubted=chosen.doubted,
         no_crop=rows.no_crop,
     )
     return Contents(manifest, photos_file)
 
 
 def _species_rows(
-    state: Selection, folders: dict[str, str], rows: PhotoRows
+    chosen: Selection, folders: dict[str, str], rows: PhotoRows
 ) -> Iterator[SpeciesRow]:
-    boxes = Counter(box.species for box in state.boxes.values())
-    images = Counter(photo.species for photo in state.photos)
-    for name, box in {box.species: box for box in state.boxes.values()}.items():
+    boxes = Counter(box.species for box in chosen.boxes.values())
+    images = Counter(photo.species for photo in chosen.photos)
+    for name, box in {box.species: box for box in chosen.boxes.values()}.items():
         yield SpeciesRow(
             species=name,
             latin=box.latin,
@@ -85,13 +86,13 @@ def _species_rows(
         )
 
 
-def _box_rows(state: Selection, options: Options) -> Iterator[BoxRow]:
+def _box_rows(chosen: Selection, options: Options) -> Iterator[BoxRow]:
     # Not today, or the same study would give other bytes tomorrow.
-    last_day = max(photo.session for photo in state.photos)
-    days = {box.box: [photo.session for photo in box.photos] for box in state.snapshot.boxes}
-    images = Counter(photo.box for photo in state.photos)
-    for number, box in state.boxes.items():
-        series = series_of(box, state.snapshot.rulebook, days.get(number, ()))
+    last_day = max(photo.session for photo in chosen.photos)
+    days = {box.box: [photo.session for photo in box.photos] for box in chosen.snapshot.boxes}
+    images = Counter(photo.box for photo in chosen.photos)
+    for number, box in chosen.boxes.items():
+        series = series_of(box, chosen.snapshot.rulebook, days.get(number, ()))
         missed = filter(options.covers, series.missed_days(last_day + timedelta(1)))
         yield BoxRow(
             box=number,
@@ -108,25 +109,25 @@ def _box_rows(state: Selection, options: Options) -> Iterator[BoxRow]:
         )
 
 
-def _session_rows(state: Selection, private: bool) -> Iterator[SessionRow]:
+def _session_rows(chosen: Selection, private: bool) -> Iterator[SessionRow]:
     operators: dict[date, list[str]] = defaultdict(list)
-    for photo in state.photos:
+    for photo in chosen.photos:
         operators[photo.session].append(photo.operator)
     for day, names in sorted(operators.items()):
         yield SessionRow(
             session=day,
             images=len(names),
             operators="; ".join(sorted(set(names) - {""})) if private else "",
-            remark=state.sessions[day].close_reason if private else "",
+            remark=chosen.sessions[day].close_reason if private else "",
         )
 
 
-def _correction_rows(state: Selection, private: bool) -> Iterator[CorrectionRow]:
-    for entry in state.history:
+def _correction_rows(chosen: Selection, private: bool) -> Iterator[CorrectionRow]:
+    for entry in chosen.history:
         if entry.action not in ROUTINE_ACTIONS:
             yield CorrectionRow(
                 entry=entry.id,
-                day=session_day(entry.at, state.settings.study),
+                day=session_day(entry.at, chosen.settings.study),
                 what=entry.summary,
                 why=entry.why,
                 who=entry.who if private else "",

@@ -1,11 +1,49 @@
-"""What differs between two versions."""
+"""What a version hands on to later ones: its names and folds, and what changes are told from."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
 
-from rig.release.contents.manifest import ReleasedPhoto
+from pydantic import BaseModel
+
+from rig.release.contents.manifest import Contents, ReleasedPhoto
 from rig.release.contents.rows import BoxRow, ChangeRow
 
+Bbox = tuple[int, int, int, int]
 Facts = dict[str, dict[str, str]]  # by kind of fact, then subject
+
+
+@dataclass(frozen=True, slots=True)
+class NamedCrop:
+    crop: str
+    file: str
+    image_id: int
+    box: int
+    bbox: Bbox  # of its plant
+    fold: int
+    plant_fold: int
+    box_fold: int
+
+
+class Lineage(BaseModel):
+    """Every later seedling-rig reads these, so a new field needs a default."""
+
+    folders: dict[str, str]  # by species
+    crops: list[NamedCrop]
+    facts: Facts
+
+
+def lineage_of(contents: Contents) -> Lineage:
+    return Lineage(
+        folders={row.species: row.folder for row in contents.manifest.species},
+        crops=[
+            NamedCrop(
+                r.crop, r.file, r.image_id, r.box, plant.bbox, r.fold, r.plant_fold, r.box_fold
+            )
+            for photo in contents.photos()
+            for r, plant in photo.crops
+        ],
+        facts=facts_of(contents.manifest.boxes, contents.photos()),
+    )
 
 
 def facts_of(boxes: Iterable[BoxRow], photos: Iterable[ReleasedPhoto]) -> Facts:
@@ -25,7 +63,7 @@ def facts_of(boxes: Iterable[BoxRow], photos: Iterable[ReleasedPhoto]) -> Facts:
 
 def list_changes(before: Facts, after: Facts) -> Iterator[ChangeRow]:
     for kind in after:
-        yield from _differences(kind, before[kind], after[kind])
+        yield from _differences(kind, before.get(kind, {}), after[kind])
 
 
 def _differences(

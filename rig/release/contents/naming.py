@@ -1,4 +1,4 @@
-"""Numbers and folds. What one version gave, later ones keep, and no number is ever given twice."""
+"""Names and folds. What one version gave, later ones keep, and no number is ever given twice."""
 
 import hashlib
 import re
@@ -7,22 +7,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from rig.release.contents.manifest import Contents
+from rig.release.contents.lineage import Bbox, Lineage, NamedCrop
 from rig.study.photos.captures import CaptureView
 
 FOLDS, BOX_FOLDS = 10, 4
 SAME_CROP_OVERLAP = 0.5
-
-Bbox = tuple[int, int, int, int]
-
-
-@dataclass(frozen=True, slots=True)
-class NamedCrop:
-    crop: str
-    file: str
-    bbox: Bbox
-    fold: int
-    plant_fold: int
 
 
 @dataclass(frozen=True)
@@ -55,21 +44,19 @@ class _Dealer:
 
 
 class CropNamer:
-    def __init__(self, earlier: Iterable[Contents], seed: int) -> None:
+    def __init__(self, earlier: Iterable[Lineage], seed: int) -> None:
         """`earlier` is every frozen version, oldest first."""
         self.folders: dict[str, str] = {}
         self._given: dict[int, dict[str, NamedCrop]] = defaultdict(dict)  # by photo, then crop
         self._box_folds: dict[int, tuple[str, int]] = {}
         self._last_number: Counter[str] = Counter()
-        for contents in earlier:
-            self.folders |= {row.species: row.folder for row in contents.manifest.species}
-            for photo in contents.photos():
-                for row, plant in photo.crops:
-                    given = NamedCrop(row.crop, row.file, plant.bbox, row.fold, row.plant_fold)
-                    self._given[row.image_id][row.crop] = given
-                    folder, number = _split(row.file)
-                    self._box_folds[row.box] = (folder, row.box_fold)
-                    self._last_number[folder] = max(self._last_number[folder], number)
+        for lineage in earlier:
+            self.folders |= lineage.folders
+            for given in lineage.crops:
+                self._given[given.image_id][given.crop] = given
+                folder, number = _split(given.file)
+                self._box_folds[given.box] = (folder, given.box_fold)
+                self._last_number[folder] = max(self._last_number[folder], number)
         self._crops, self._plants = _Dealer(FOLDS, seed), _Dealer(FOLDS, seed)
         self._boxes = _Dealer(BOX_FOLDS, seed)
         for given in (given for photo in self._given.values() for given in photo.values()):
@@ -78,13 +65,13 @@ class CropNamer:
         for folder, fold in self._box_folds.values():
             self._boxes.add(folder, fold)
 
-    def box_fold(self, box: int, folder: str) -> int:
+    def _box_fold(self, box: int, folder: str) -> int:
         if box not in self._box_folds:
             self._box_folds[box] = (folder, self._boxes.emptiest(folder, str(box)))
             self._boxes.add(*self._box_folds[box])
         return self._box_folds[box][1]
 
-    def name_box(self, folder: str, seen: Sequence[UnnamedCrop]) -> list[NamedCrop]:
+    def name_box(self, box: int, folder: str, seen: Sequence[UnnamedCrop]) -> list[NamedCrop]:
         """Names and folds for all the crops of one box, in the order given."""
         earlier = self._match(seen)
         plant_folds: dict[str, int] = {}
@@ -105,7 +92,8 @@ class CropNamer:
                 crop = f"i{sighting.image_id}c{crops_in[sighting.image_id]}"
                 self._crops.add(folder, fold := self._crops.emptiest(folder, crop))
             file = old.file if old and _split(old.file)[0] == folder else self._next_file(folder)
-            named.append(NamedCrop(crop, file, sighting.bbox, fold, plant_folds[sighting.plant]))
+            folds = (fold, plant_folds[sighting.plant], self._box_fold(box, folder))
+            named.append(NamedCrop(crop, file, sighting.image_id, box, sighting.bbox, *folds))
         return named
 
     def _match(self, seen: Sequence[UnnamedCrop]) -> list[NamedCrop | None]:

@@ -13,8 +13,9 @@ from rig.analysis.plants.rows import MeasuredPhoto, PlantMeasurement
 from rig.base.errors import BadInput, RigError
 from rig.base.progress import Progress
 from rig.protocol.facts import Point
+from rig.release.contents.lineage import NamedCrop
 from rig.release.contents.manifest import ReleasedPhoto, ReleasedPlant
-from rig.release.contents.naming import CropNamer, NamedCrop, UnnamedCrop, image_name
+from rig.release.contents.naming import CropNamer, UnnamedCrop, image_name
 from rig.release.contents.rows import ImageRow, PlantRow
 from rig.release.contents.selection import Selection
 from rig.release.options import Options
@@ -38,17 +39,17 @@ class PhotoRows:
     def __init__(
         self,
         study: StudyFolder,
-        state: Selection,
+        chosen: Selection,
         options: Options,
-        ledger: CropNamer,
+        namer: CropNamer,
         folders: dict[str, str],
     ) -> None:
-        self._study, self._state, self._options = study, state, options
-        self._ledger, self._folders = ledger, folders
-        self._first_photo = {box.box: box.photos[0].session for box in state.snapshot.boxes}
+        self._study, self._chosen, self._options = study, chosen, options
+        self._namer, self._folders = namer, folders
+        self._first_photo = {box.box: box.photos[0].session for box in chosen.snapshot.boxes}
         self._soil = {
             photo.id: job.soil
-            for box in state.snapshot.boxes
+            for box in chosen.snapshot.boxes
             for photo, job in zip(box.photos, box.jobs, strict=True)
         }
         self.no_crop: Counter[str] = Counter()
@@ -57,10 +58,10 @@ class PhotoRows:
 
     def photos(self, progress: Progress) -> Iterator[ReleasedPhoto]:
         if not self._options.crop_folders:
-            yield from map(self._photo, self._state.photos)
+            yield from map(self._photo, self._chosen.photos)
             return
-        wanted = {photo.id for photo in self._state.photos}
-        for box in masked_boxes(self._study, self._state.snapshot, wanted, progress):
+        wanted = {photo.id for photo in self._chosen.photos}
+        for box in masked_boxes(self._study, self._chosen.snapshot, wanted, progress):
             for failure in box.failures:
                 raise RigError(
                     f"No plants could be looked for in photo {failure.capture}. "
@@ -84,7 +85,7 @@ class PhotoRows:
         plants = [plant for _, _, plant in cropped]
         groups = _fold_groups(plants)
         seen = [UnnamedCrop(p.capture, f"{p.box} {groups[p.plant]}", p.bbox) for p in plants]
-        names = self._ledger.name_box(self._folders[first.species], seen)
+        names = self._namer.name_box(first.box, self._folders[first.species], seen)
         for (image, find, plant), given in zip(cropped, names, strict=True):
             find.crop = self._crop(image, find.plant, plant, given)
         self.crops[first.species] += len(seen)
@@ -93,7 +94,7 @@ class PhotoRows:
 
     def _photo(self, capture: CaptureView) -> ReleasedPhoto:
         assert capture.box is not None
-        scale = scale_of(capture, self._state.snapshot.calibrations)
+        scale = scale_of(capture, self._chosen.snapshot.calibrations)
         field = self._options.field_px_per_mm
         if field and scale and field >= scale.px_per_mm:
             raise BadInput(
@@ -111,7 +112,7 @@ class PhotoRows:
                 "px_per_mm": scale and round(scale.px_per_mm, 4),
                 "scale_source": scale and scale.source,
                 "problems": " ".join(problem.code for problem in capture.problems),
-                "protocol": sorted(self._state.protocols).index(capture.protocol_id) + 1,
+                "protocol": sorted(self._chosen.protocols).index(capture.protocol_id) + 1,
             }
         )
         return ReleasedPhoto(
@@ -119,7 +120,7 @@ class PhotoRows:
         )
 
     def _birth(self, number: int) -> tuple[str, date]:
-        box = self._state.boxes[number]
+        box = self._chosen.boxes[number]
         if box.emerged_on:
             return "emergence", box.emerged_on
         return (
@@ -160,7 +161,7 @@ class PhotoRows:
             leaves_frame=plant.leaves_frame,
             fold=given.fold,
             plant_fold=given.plant_fold,
-            box_fold=self._ledger.box_fold(image.box, self._folders[image.species]),
+            box_fold=given.box_fold,
         )
 
 

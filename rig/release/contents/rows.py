@@ -1,7 +1,4 @@
-"""The columns of a release, defined once for its tables, its data package and its datasheet.
-
-Frozen versions are stored in these shapes, so a new column needs a default.
-"""
+"""The columns of a release, defined once for its tables, its data package and its datasheet."""
 
 from datetime import date, datetime
 from typing import Any, ClassVar

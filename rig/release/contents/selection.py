@@ -49,26 +49,11 @@ def select_photos(
     snapshot = take_snapshot(study, db, options.boxes)
     photos = [p for box in snapshot.boxes for p in box.photos if options.covers(p.session)]
     queue = _covered(waiting_for_review(db), options)
-    omitted, doubted = unsettled(queue, options), doubtful_retakes(queue)
-    if freezing or options.omit_unsettled:  # a draft may show them, but a version is for good
-        omitted += (
-            f"Box {photo.box} on {photo.session}: photo {photo.id} may show another box."
-            for photo in doubted
-        )
+    omitted = refuse_unsettled(queue, options, freezing=freezing)
+    doubted = doubtful_retakes(queue)
+    if options.omit_unsettled:
         slots, doubted = {(photo.box, photo.session) for photo in doubted}, []
         photos = [photo for photo in photos if (photo.box, photo.session) not in slots]
-    if omitted and not options.omit_unsettled:
-        more = len(omitted) - MOST_UNSETTLED_SHOWN
-        raise Unsettled(
-            "\n".join(
-                [
-                    "These would be missing from the release:",
-                    *(f"  {line}" for line in omitted[:MOST_UNSETTLED_SHOWN]),
-                    *[f"  and {more} more."] * (more > 0),
-                    "Settle them in Review, or choose to leave them out.",
-                ]
-            )
-        )
     if not photos:
         raise RigError("There are no accepted photos to export. Check the boxes and dates.")
     used = {photo.protocol_id for photo in photos}
@@ -94,11 +79,26 @@ def _covered(queue: list[ReviewItem], options: Options) -> list[ReviewItem]:
     return [item for item in queue if options.covers(item.capture.session, item.capture.box)]
 
 
-def unsettled(queue: list[ReviewItem], options: Options) -> list[str]:
+def refuse_unsettled(queue: list[ReviewItem], options: Options, *, freezing: bool) -> list[str]:
+    """Returns the gaps, if they were chosen knowingly."""
+    gaps = unsettled(queue, options, freezing=freezing)
+    if gaps and not options.omit_unsettled:
+        more = len(gaps) - MOST_UNSETTLED_SHOWN
+        lines = [
+            "These would be missing from the release:",
+            *(f"  {line}" for line in gaps[:MOST_UNSETTLED_SHOWN]),
+            *[f"  and {more} more."] * (more > 0),
+            "Settle them in Review, or choose to leave them out.",
+        ]
+        raise Unsettled("\n".join(lines))
+    return gaps
+
+
+def unsettled(queue: list[ReviewItem], options: Options, *, freezing: bool) -> list[str]:
     """A sentence for each gap that the review queue would leave in this release."""
-    lines = []
+    queue, lines = _covered(queue, options), []
     rejected: dict[tuple[int, date], list[CaptureView]] = defaultdict(list)
-    for item in _covered(queue, options):
+    for item in queue:
         photo = item.capture
         if item.doubt is ReviewReason.UNFILED:
             lines.append(f"Photo {photo.id} of {photo.session} is unfiled ({_causes([photo])}).")
@@ -107,6 +107,11 @@ def unsettled(queue: list[ReviewItem], options: Options) -> list[str]:
     for (box, day), photos in rejected.items():
         ids = ", ".join(str(photo.id) for photo in photos)
         lines.append(f"Box {box} has only rejected photos on {day}: {ids} ({_causes(photos)}).")
+    if freezing or options.omit_unsettled:  # a draft may show them, but a version is for good
+        lines += (
+            f"Box {photo.box} on {photo.session}: photo {photo.id} may show another box."
+            for photo in doubtful_retakes(queue)
+        )
     return lines
 
 

@@ -11,7 +11,7 @@ from rig.base.errors import RigError
 from rig.release.contents.manifest import ReleasedPhoto
 from rig.release.contents.rows import PlantRow
 from rig.release.options import FIELD_PART, Options, Part
-from rig.release.staging import Staging
+from rig.release.staging import BLOCK_BYTES, Staging
 from rig.vision.files.pixels import decode_rgb, encode_png
 from rig.vision.plants.types import Plant, Rgb
 
@@ -43,8 +43,7 @@ def bytes_needed(photo: ReleasedPhoto, options: Options) -> int:
     """An upper bound: a PNG is never much larger than its pixels."""
     pixels = (photo.image.width_px or 0) * (photo.image.height_px or 0)
     tray = (3 * pixels if options.png else photo.size_bytes) * (Part.FULLIMAGES in options.parts)
-    block = 4096  # what a small file takes on disk, and its lines in the tables
-    crops = sum(3 * row.side_px**2 + 2 * block for row, _ in photo.crops)
+    crops = sum(3 * row.side_px**2 + 2 * BLOCK_BYTES for row, _ in photo.crops)  # and its rows
     return tray + crops * len(options.crop_folders)
 
 

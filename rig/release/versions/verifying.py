@@ -5,6 +5,7 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import batched
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
@@ -13,11 +14,11 @@ from rig.base.durable import sha256_of
 from rig.base.errors import BadInput
 from rig.base.progress import Progress, no_progress
 from rig.release.checksums import CHECKSUM_FILE, Checksums, is_release, read_checksums
-from rig.release.versions.frozen import find_frozen
+from rig.release.staging import BATCH
+from rig.release.versions.frozen import checksums_of, find_frozen
 from rig.study.folder import StudyFolder
 from rig.study.safety.verify import DESKTOP_LITTER, Flaw, FlawKind, Verification
 
-BATCH = 50  # files for a thread at once, since most are small
 REMEDY = "Get the release again, or export its version again."
 FLAWS = {
     FlawKind.MISSING: f"It is missing. {REMEDY}",
@@ -34,7 +35,7 @@ def verify_release(
         raise BadInput(f"{folder} has no {CHECKSUM_FILE}. Name a folder that an export wrote.")
     listed = read_checksums(folder)
     names = sorted(_files_in(folder))
-    batches = (names[start : start + BATCH] for start in range(0, len(names), BATCH))
+    batches = batched(names, BATCH, strict=False)
     found: Checksums = {}
     size_bytes = 0
     for hashed in in_threads(lambda batch: [_look_at(folder, name) for name in batch], batches):
@@ -90,6 +91,6 @@ def _frozen_checksums(folder: Path, study: StudyFolder) -> Checksums | None:
         name, version = package["name"], str(package["version"])
     except OSError, ValueError, KeyError, TypeError:
         return None  # a draft
-    with study.read() as db:
-        frozen = find_frozen(study, db, version)
-    return frozen[1] if frozen and str(name).endswith(f"-{study.identity.code}") else None
+    frozen = find_frozen(study, version)
+    is_ours = str(name).endswith(f"-{study.identity.code}")
+    return checksums_of(study, frozen) if frozen and is_ours else None

@@ -271,28 +271,6 @@ class HistoryEntry(SQLModel, table=True):
     undoes_id: int | None = Field(default=None, foreign_key="history.id")
 
 
-class Release(SQLModel, table=True):
-    """A frozen version of the dataset. `rig.release.versions.frozen` reads and writes it."""
-
-    __table_args__ = NEVER_REUSE_IDS
-
-    id: int = Field(default=None, primary_key=True)
-    version: str = Field(unique=True)
-    manifest: str
-    photos_path: str = Field(foreign_key="release_file.path")
-    checksums_path: str = Field(foreign_key="release_file.path")
-
-
-class ReleaseFile(SQLModel, table=True):
-    """The bulk of a frozen version. In rig.db it would be in every snapshot too."""
-
-    __tablename__ = "release_file"
-
-    path: str = Field(primary_key=True)  # relative to the study
-    sha256: str
-    size_bytes: int
-
-
 class ClockReading(SQLModel, table=True):
     """What a camera's clock showed at a known moment."""
 

@@ -19,7 +19,7 @@ from rig.study.safety.backup_destination import belongs_to, check_destination, c
 from rig.study.safety.backup_marker import is_backup, read_marker, write_marker
 from rig.study.safety.backup_status import (
     IS_BACKUP,
-    Record,
+    BackupRecord,
     absolute,
     automatic_destination,
     home_of,
@@ -30,10 +30,10 @@ from rig.study.safety.backup_status import (
 )
 from rig.study.safety.change_marks import copy_is_due, mark_of
 from rig.study.safety.database_image import DatabaseImage
-from rig.study.safety.frozen_versions import record_versions
 from rig.study.safety.home import claim, is_twin
 from rig.study.safety.inventory import Item, inventory, set_aside
 from rig.study.safety.soundness import sound_image
+from rig.study.safety.version_store import RELEASE_FOLDER, is_sound_record
 from rig.study.settings_changes import change_settings
 from rig.study.settings_file import SETTINGS_FILE
 
@@ -43,7 +43,7 @@ READ_ALL_BACK_EVERY = timedelta(days=7)
 @dataclass
 class Backup:
     destination: Path
-    files: int = 0  # originals and RAW files in the study
+    files: int = 0  # originals, RAW files and those of frozen versions
     copied: int = 0
     copied_bytes: int = 0
     renewed: list[str] = field(default_factory=list)  # copies that had gone bad
@@ -163,7 +163,7 @@ def _copy_study(
     study: StudyFolder,
     image: DatabaseImage,
     destination: Path,
-    record: Record,
+    record: BackupRecord,
     progress: Progress,
     read_all: bool,
 ) -> Backup:
@@ -172,11 +172,12 @@ def _copy_study(
     readable = check_history(image, destination)
     source = marker.source if is_backup(study.root) and (marker := read_marker(study.root)) else ""
     write_marker(destination.resolve(), image.uid, Path(source or study.root))
-    for leftover in destination.glob(f"{PHOTO_FOLDER}/*/.*{PART_SUFFIX}"):
-        leftover.unlink()
+    for folder in (f"{PHOTO_FOLDER}/*", RELEASE_FOLDER):
+        for leftover in destination.glob(f"{folder}/.*{PART_SUFFIX}"):
+            leftover.unlink()
     with image.read() as db:
         write_checked(destination / PHOTO_FOLDER / IDENTITY_FILE, identity_file(db))
-    items = inventory(image)
+    items = inventory(image, study.root)
     same_disk = destination.stat().st_dev == study.root.stat().st_dev
     backup = Backup(destination, len(items), same_disk=same_disk)
     for done, item in enumerate(items):
@@ -190,7 +191,6 @@ def _copy_study(
     else:
         set_aside(destination, database_files(database), started)
     write_checked(database, image.as_file())
-    record_versions(image, destination)
     write_checked(destination / SETTINGS_FILE, settings)  # last: it is what makes a folder a study
     record.made_at, record.error, record.damaged = started, "", backup.damaged
     record.same_disk, record.source = same_disk, str(study.root)
@@ -205,7 +205,7 @@ def _copy_item(root: Path, item: Item, backup: Backup) -> None:
     if (data := item.bytes_in(root)) is None:
         backup.damaged.append(item.path)
     elif not item.is_whole_in(backup.destination):
-        if copy.exists():
+        if copy.exists() and not is_sound_record(copy):  # one that a migration has since finished
             backup.renewed.append(item.path)
         write_checked(copy, data)
         backup.copied += 1

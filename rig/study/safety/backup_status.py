@@ -1,4 +1,4 @@
-"""What the study remembers of its backups. Reading it never touches the backup's disk."""
+"""What the study remembers of backups and verifications. Reading it touches no other disk."""
 
 import hashlib
 import os
@@ -18,14 +18,14 @@ from rig.base.text import count
 from rig.protocol.problems import Problem, warns
 from rig.protocol.settings import Settings
 from rig.study.db.migrations import SNAPSHOT_FOLDER
-from rig.study.folder import StudyFolder
+from rig.study.folder import PHOTO_FOLDER, StudyFolder
 from rig.study.safety.backup_marker import is_backup
 from rig.study.safety.change_marks import ChangeMark, current_mark
 from rig.study.safety.home import Home, find_home, other_owner
-from rig.study.safety.last_verification import standing_flaws
 from rig.study.settings_file import SETTINGS_FILE, load_settings
 
 LOG_FILE = Path(SNAPSHOT_FOLDER, "backups.json")
+FLAWS_FILE = Path(SNAPSHOT_FOLDER, "flaws.json")
 IS_BACKUP = warns(
     "is_backup",
     "This folder is a backup, and changes made here stop the study's backups. "
@@ -34,7 +34,7 @@ IS_BACKUP = warns(
 
 
 @dataclass
-class Record:
+class BackupRecord:
     """One destination's past."""
 
     made_at: datetime | None = None
@@ -48,7 +48,7 @@ class Record:
     same_disk: bool = False
 
 
-_LOG = TypeAdapter(dict[str, Record])
+_LOG, _LINES = TypeAdapter(dict[str, BackupRecord]), TypeAdapter(list[str])
 
 
 @dataclass(frozen=True)
@@ -104,23 +104,23 @@ def settings_sha256(settings: bytes) -> str:
     return hashlib.sha256(settings).hexdigest()
 
 
-def settings_changed(study: StudyFolder, record: Record) -> bool:
+def settings_changed(study: StudyFolder, record: BackupRecord) -> bool:
     return settings_sha256(study.settings_file.read_bytes()) != record.settings_sha256
 
 
-def read_log(root: Path) -> dict[str, Record]:
+def read_log(root: Path) -> dict[str, BackupRecord]:
     try:
         return _LOG.validate_json((root / LOG_FILE).read_bytes())
     except OSError, ValueError:
         return {}
 
 
-def record_of(study: StudyFolder, destination: Path) -> Record:
-    return read_log(study.root).get(str(destination), Record())
+def record_of(study: StudyFolder, destination: Path) -> BackupRecord:
+    return read_log(study.root).get(str(destination), BackupRecord())
 
 
 @contextmanager
-def updating_record(study: StudyFolder, destination: Path) -> Iterator[Record]:
+def updating_record(study: StudyFolder, destination: Path) -> Iterator[BackupRecord]:
     """A study whose own disk is failing needs its backup most, so the log may stay unwritten."""
     record, file = record_of(study, destination), study.root / LOG_FILE
     yield record
@@ -209,7 +209,21 @@ def is_copy(original: Path) -> Problem:
 
 def originals_damaged(paths: list[str]) -> Problem:
     message = (
-        f"The backup found {count(len(paths), 'photo file')} missing or damaged in the study. "
+        f"The backup found {count(len(paths), 'file')} missing or damaged in the study. "
         "Verify and repair."
     )
     return warns("originals_damaged", message)
+
+
+def standing_flaws(root: Path) -> list[str]:
+    """Those last found in the study. They stand until a verification finds none."""
+    with suppress(OSError, ValueError):
+        return _LINES.validate_json((root / FLAWS_FILE).read_bytes())
+    return []
+
+
+def remember_flaws(root: Path, lines: list[str]) -> None:
+    """A study on a failing disk can still be verified, so this may write nothing."""
+    if lines != standing_flaws(root) and not is_backup(root):
+        with suppress(OSError), locked(root / PHOTO_FOLDER):
+            write_durably(root / FLAWS_FILE, _LINES.dump_json(lines, indent=2))

@@ -1,93 +1,52 @@
-"""A record of each frozen version in releases/, so that no database can make the study forget one.
+"""Which versions a study has. They are in releases/, and its history tells when one is missing."""
 
-All that safety knows of the release tables is here. It is plain SQL, as snapshots are read too.
-"""
-
+import re
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-from pydantic import TypeAdapter
-from sqlmodel import Session
-
-from rig.base.durable import write_checked
+from rig.base.errors import RigError
 from rig.study.corrections.history import Author, record_event
+from rig.study.db.migrations.format_0001 import old_records
 from rig.study.folder import StudyFolder
-from rig.study.safety.database_image import DatabaseImage
+from rig.study.safety.database_image import image_of
+from rig.study.safety.version_store import VersionRecord, read_record, recorded_versions
 
-RELEASE_FOLDER = "releases"
-RELEASE_FILES = "SELECT path, sha256, size_bytes FROM release_file"
-_SUFFIX = ".version.json"
-_COLUMNS = "version, manifest, photos_path, checksums_path"
-_NAMES = "SELECT version FROM release"
+_ENTRIES = "SELECT summary FROM history WHERE action = 'release'"
 
 
-@dataclass(frozen=True)
-class FrozenRecord:
-    order: int
-    row: tuple[str, str, str, str]  # _COLUMNS
-    files: list[tuple[str, str, int]]
-    photos: dict[int, str]  # the path of each number, since a release names photos by number
+def note_freezing(study: StudyFolder, author: Author, version: str) -> None:
+    with study.write() as db:
+        record_event(db, study, author, "release", f"Froze version {version}.")
 
 
-_RECORD = TypeAdapter(FrozenRecord)
+def versions_in_history(rows: Callable[[str], Any]) -> set[str]:
+    return {
+        m[1] for (text,) in rows(_ENTRIES) if (m := re.fullmatch(r"Froze version (.+)\.", text))
+    }
 
 
-def record_versions(image: DatabaseImage, root: Path) -> None:
-    """Write the records that `root` lacks. A sound one is never replaced."""
-    for order, *row in image.rows(f"SELECT id, {_COLUMNS} FROM release"):
-        if _read(file := record_file(root, row[0])) is None:
-            files = [each for each in image.rows(RELEASE_FILES) if each[0] in row[2:]]
-            photos = dict(image.rows("SELECT id, path FROM capture"))
-            write_checked(file, _RECORD.dump_json(FrozenRecord(order, tuple(row), files, photos)))
+def version_records(study: StudyFolder) -> list[VersionRecord]:
+    """Those that can be read, oldest first."""
+    records = {}
+    for version in recorded_versions(study.root):
+        with suppress(RigError):
+            records[version] = read_record(study.root, version)
+    if _noted(study) - records.keys():  # perhaps on a disk where no migration could write
+        with image_of(study.database) as image:
+            records = {record.version: record for record in old_records(image)} | records
+    return sorted(records.values(), key=lambda record: record.order)
 
 
-def record_file(root: Path, version: str) -> Path:
-    return root / RELEASE_FOLDER / f"{version}{_SUFFIX}"
-
-
-def recorded_versions(root: Path) -> set[str]:
-    files = (root / RELEASE_FOLDER).glob(f"[!.]*{_SUFFIX}")
-    return {file.name.removesuffix(_SUFFIX) for file in files}
+def known_versions(study: StudyFolder) -> set[str]:
+    return recorded_versions(study.root) | _noted(study)
 
 
 def forgotten_versions(study: StudyFolder) -> list[str]:
-    recorded = recorded_versions(study.root)  # first, since a record follows its commit
+    """Those that the database is older than, so that it may number their photos otherwise."""
+    return sorted(recorded_versions(study.root) - _noted(study))
+
+
+def _noted(study: StudyFolder) -> set[str]:
     with study.read() as db:
-        return sorted(recorded - {name for (name,) in _run(db, _NAMES)})
-
-
-def released_photos(root: Path) -> dict[int, str]:
-    return {number: path for record in _records(root) for number, path in record.photos.items()}
-
-
-def reinstate_versions(study: StudyFolder) -> list[str]:
-    """Make the database agree with the records. Returns the versions that it lacked."""
-    reinstated = []
-    with study.write() as db:
-        held = {tuple(row) for row in _run(db, f"SELECT {_COLUMNS} FROM release")}
-        for record in _records(study.root):
-            if record.row not in held:
-                for file in record.files:
-                    _run(db, "INSERT OR IGNORE INTO release_file VALUES (?, ?, ?)", file)
-                _run(db, f"REPLACE INTO release ({_COLUMNS}) VALUES (?, ?, ?, ?)", record.row)
-                summary = f"Put back frozen version {record.row[0]}, which the database lacked."
-                record_event(db, study, Author("seedling-rig"), "release", summary)
-                reinstated.append(record.row[0])
-    return reinstated
-
-
-def _records(root: Path) -> list[FrozenRecord]:
-    found = (_read(record_file(root, version)) for version in recorded_versions(root))
-    return sorted(filter(None, found), key=lambda record: record.order)
-
-
-def _read(file: Path) -> FrozenRecord | None:
-    with suppress(OSError, ValueError):
-        return _RECORD.validate_json(file.read_bytes())
-    return None
-
-
-def _run(db: Session, statement: str, values: tuple[object, ...] = ()) -> Any:
-    return db.connection().exec_driver_sql(statement, values)
+        return versions_in_history(db.connection().exec_driver_sql)

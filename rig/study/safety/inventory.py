@@ -1,55 +1,54 @@
-"""The files that a database vouches for, and reading and copying them against their hashes."""
+"""The files that a study must have: its originals, and those of its frozen versions."""
 
-import hashlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import count
 from pathlib import Path, PurePosixPath
 
-from rig.base.durable import make_folder, read_from_disk, sync
+from rig.base.durable import make_folder, sync
 from rig.protocol.problems import Fault
+from rig.study.db.migrations.format_0001 import old_records
 from rig.study.safety.database_image import DatabaseImage
-from rig.study.safety.frozen_versions import RELEASE_FILES
+from rig.study.safety.frozen_versions import versions_in_history
+from rig.study.safety.version_store import (
+    KeptFile,
+    read_record,
+    record_path,
+    recorded_versions,
+    sound_record,
+)
 from rig.study.storage_faults import DATABASE_DAMAGED
 
 DAMAGED_FOLDER = "damaged"
 
 
 @dataclass(frozen=True)
-class Item:
-    path: str  # relative to the study
-    sha256: str
-    size_bytes: int
-    capture: int | None  # None for a file of a frozen version
-
-    def is_whole_in(self, root: Path) -> bool:
-        return self.bytes_in(root) is not None
-
-    def bytes_in(self, root: Path) -> bytes | None:
-        """The file as the disk has it, or None if it is missing, unreadable or changed."""
-        try:
-            if not self.has_its_size_in(root):
-                return None
-            data = read_from_disk(root / self.path)
-        except OSError:
-            return None
-        return data if hashlib.sha256(data).hexdigest() == self.sha256 else None
-
-    def has_its_size_in(self, root: Path) -> bool:
-        path = root / self.path
-        return path.is_file() and path.stat().st_size == self.size_bytes
+class Item(KeptFile):
+    capture: int | None = None  # None for a file of a frozen version
 
 
-def inventory(image: DatabaseImage) -> list[Item]:
-    """Originals come before RAW files, so that no copy has a RAW without its photo."""
+def inventory(image: DatabaseImage, root: Path) -> list[Item]:
+    """In an order for copying: no RAW file before its photo, and no record before its packs."""
     rows = image.rows("SELECT path, sha256, size_bytes, id FROM capture") + image.rows(
         "SELECT path, sha256, size_bytes, capture_id FROM raw_file"
     )
-    rows += [(*row, None) for row in image.rows(RELEASE_FILES)]
+    rows += [(file.path, file.sha256, file.size_bytes) for file in _version_files(image, root)]
     paths = [PurePosixPath(row[0]) for row in rows]
     if any(path.is_absolute() or ".." in path.parts for path in paths):
         raise Fault(DATABASE_DAMAGED)  # and nothing is ever copied to such a path
     return [Item(*row) for row in dict.fromkeys(rows)]  # a RAW shot alone is in both tables
+
+
+def _version_files(image: DatabaseImage, root: Path) -> Iterator[KeptFile]:
+    old = {record.version: record for record in old_records(image)}
+    for version in sorted(recorded_versions(root) | versions_in_history(image.rows)):
+        if record := sound_record(root, version):
+            yield from (*read_record(root, version).needs, record)
+        elif version in old:
+            yield from old[version].needs
+        else:
+            yield KeptFile(record_path(version), "", 0)  # which no file can match
 
 
 def set_aside(root: Path, paths: list[Path], now: datetime) -> Path:

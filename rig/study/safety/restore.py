@@ -13,20 +13,17 @@ from rig.protocol.problems import Fault
 from rig.study.creation import PLAN_NOT_KEPT, write_database
 from rig.study.db.connection import DATABASE_FILE, database_files
 from rig.study.db.migrations import SNAPSHOT_FOLDER
+from rig.study.db.migrations.format_0001 import record_old_versions
 from rig.study.db.models import Origin
 from rig.study.folder import PHOTO_FOLDER, StudyFolder
 from rig.study.identity_file import read_identity, read_kept_plan
 from rig.study.intake.inspector import Inspector
-from rig.study.intake.record import record
 from rig.study.intake.recovery import recover
 from rig.study.locks import AlreadyRunning, exclusively
-from rig.study.photos.originals import read_original
-from rig.study.safety.backup_status import home_of, own_backups
-from rig.study.safety.frozen_versions import record_versions, reinstate_versions, released_photos
+from rig.study.safety.backup_status import home_of, own_backups, remember_flaws, standing_flaws
 from rig.study.safety.home import other_owner
-from rig.study.safety.inventory import inventory, set_aside
-from rig.study.safety.last_verification import remember_flaws, standing_flaws
-from rig.study.safety.repair import restore_item
+from rig.study.safety.inventory import set_aside
+from rig.study.safety.repair import catch_up_with_versions, take_files
 from rig.study.safety.snapshots import snapshot_if_due
 from rig.study.safety.soundness import sound_image
 from rig.study.storage_faults import DATABASE_DAMAGED, refuse_network_disk, writing_to_disk
@@ -98,7 +95,7 @@ def restore_database(
         sound = _newest_first(root, [*copies, *([source, database] if source else [])])
         for file in sound:
             with sound_image(file) as image:
-                record_versions(image, root)
+                record_old_versions(image, root)
         plan = _kept_plan(root)
         source = source or next(iter(sound), None)
         if source:
@@ -108,9 +105,11 @@ def restore_database(
         done = Restored(source, aside if aside.exists() else None)
         if source is None:
             done.unread = backups
-        with StudyFolder(root, clock) as study:
-            done.versions = reinstate_versions(study)
-            done.taken_in = _take_in(study, [file.parent for file in sound])
+        with StudyFolder(root, clock) as study, closing(Inspector()) as inspector:
+            for folder in {file.parent for file in sound} - {root, root / SNAPSHOT_FOLDER}:
+                take_files(study, folder)
+            done.versions, released = catch_up_with_versions(study, inspector)
+            done.taken_in = released + len(recover(study, inspector, set(Origin)))
             study.keep_plan()
             snapshot_if_due(study, closing=True)
         now = _kept_plan(root)
@@ -139,41 +138,6 @@ def _rebuild(root: Path, clock: Clock) -> Path:
     aside = set_aside(root, database_files(root / DATABASE_FILE), clock.now())
     write_database(root / DATABASE_FILE, identity, plan)
     return aside
-
-
-def _take_in(study: StudyFolder, folders: list[Path]) -> int:
-    with sound_image(study.database) as image:
-        items = inventory(image)
-    for item in items:
-        for folder in folders:
-            if not (study.root / item.path).exists():
-                restore_item(study, item, folder)
-    with closing(Inspector()) as inspector:
-        released = _take_in_released(study, inspector, {item.path for item in items})
-        return released + len(recover(study, inspector, set(Origin)))
-
-
-def _take_in_released(study: StudyFolder, inspector: Inspector, known: set[str]) -> int:
-    """Each under the number that a frozen version gave it. No other photo gets such a number."""
-    taken_in, settings = 0, study.settings
-    for number, path in sorted(released_photos(study.root).items()):
-        file = study.root / path
-        if path not in known:
-            if file.is_file() and (original := read_original(file)):
-                _use_up_numbers(study, number - 1)
-                record(study, settings, original, inspector.look(file, settings))
-                taken_in += 1
-            _use_up_numbers(study, number)
-    return taken_in
-
-
-def _use_up_numbers(study: StudyFolder, last: int) -> None:
-    with study.write() as db:
-        run = db.connection().exec_driver_sql
-        mine = "FROM sqlite_sequence WHERE name = 'capture'"
-        if last > (run(f"SELECT seq {mine}").scalar() or 0):
-            run(f"DELETE {mine}")
-            run("INSERT INTO sqlite_sequence VALUES ('capture', ?)", (last,))
 
 
 def _kept_plan(root: Path) -> dict[int, object]:

@@ -13,7 +13,6 @@ from rig.study.folder import StudyFolder
 from rig.study.safety.backup_marker import is_backup
 from rig.study.safety.change_marks import ChangeMark, copy_is_due, mark_of
 from rig.study.safety.database_image import DatabaseImage
-from rig.study.safety.frozen_versions import record_versions
 from rig.study.safety.soundness import sound_image
 from rig.study.storage_faults import writing_to_disk
 
@@ -33,7 +32,6 @@ def snapshot_if_due(study: StudyFolder, *, closing: bool = False) -> None:
         return
     with writing_to_disk(), _adding_to(study.root), sound_image(study.database) as image:
         _add(study, image)
-        record_versions(image, study.root)
         if study.photos.is_dir():
             study.keep_plan()
 

@@ -25,14 +25,15 @@ from rig.study.safety.backup_status import (
     automatic_destination,
     last_used_destination,
     record_of,
+    remember_flaws,
     updating_record,
 )
 from rig.study.safety.database_image import DatabaseImage, image_of
-from rig.study.safety.frozen_versions import forgotten_versions, record_file
+from rig.study.safety.frozen_versions import forgotten_versions, version_records
 from rig.study.safety.home import other_owner
 from rig.study.safety.inventory import Item, inventory
-from rig.study.safety.last_verification import remember_flaws
 from rig.study.safety.soundness import sound_image
+from rig.study.safety.version_store import record_path
 from rig.study.settings_file import SETTINGS_FILE
 from rig.study.storage_faults import DATABASE_DAMAGED
 
@@ -53,6 +54,7 @@ class FlawKind(StrEnum):
     UNRECORDED = "unrecorded"  # reached the disk, but not the database
     STRAY = "stray"
     FORGOTTEN = "forgotten"  # a frozen version that the database lacks
+    UNSTORED = "unstored"  # a version of an earlier format, whose files are still to be stored
     BACKUP = "backup"
 
 
@@ -95,7 +97,7 @@ def verify(study: StudyFolder, progress: Progress = no_progress) -> Verification
 def _verify_study(study: StudyFolder, progress: Progress) -> Verification:
     try:
         with sound_image(study.database) as image:
-            items, flaws = inventory(image), list(_database_flaws(image))
+            items, flaws = inventory(image, study.root), list(_database_flaws(image))
     except Fault as fault:
         if DATABASE_DAMAGED not in fault.problems:
             raise
@@ -130,7 +132,7 @@ def _what_backup_lacks(study: StudyFolder, backup: Path, progress: Progress) -> 
         return "The backup is not there. Plug in its disk, or set another destination."
     try:
         with sound_image(backup / DATABASE_FILE) as image:
-            items, uid = inventory(image), image.uid
+            items, uid = inventory(image, backup), image.uid
     except Fault:
         return f"The backup's database is missing or cannot be read. {again}"
     if uid != study.identity.uid or other_owner(study.root, backup):
@@ -145,12 +147,16 @@ def _what_backup_lacks(study: StudyFolder, backup: Path, progress: Progress) -> 
 
 
 def _version_flaws(study: StudyFolder) -> Iterator[Flaw]:
+    # A backup, like a version that is being frozen, gets its files before its database knows.
+    if is_backup(study.root) or is_running(study.root, "release"):
+        return
     for version in forgotten_versions(study):
-        path = relative(study, record_file(study.root, version))
         message = f"rig.db lacks frozen version {version}. {REPAIR}"
-        yield Flaw(
-            FlawKind.FORGOTTEN, path, f"{message} If that fails, copy this file from the backup."
-        )
+        yield Flaw(FlawKind.FORGOTTEN, record_path(version), message)
+    for record in version_records(study):
+        if record.unstored:
+            message = f"The upgrade has not yet stored the files of this version. {REPAIR}"
+            yield Flaw(FlawKind.UNSTORED, record_path(record.version), message)
 
 
 def _database_flaws(image: DatabaseImage) -> Iterator[Flaw]:
@@ -196,7 +202,7 @@ def _unknown_files(study: StudyFolder, items: list[Item]) -> Iterator[Flaw]:
     # In this order: a writer that has let go of its lock has also committed.
     at_work = {work for work in set(map(writer_of, Origin)) if is_running(study.root, work)}
     with image_of(study.database) as image:
-        items = inventory(image)
+        items = inventory(image, study.root)
     known, hashes = {item.path for item in items}, {item.sha256 for item in items}
     for path in sorted(unknown):
         if relative(study, path) not in known:

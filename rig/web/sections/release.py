@@ -1,67 +1,37 @@
 """Exporting the dataset, freezing its versions, and fetching what was exported."""
 
-from datetime import date
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Any
 
 from fastapi import APIRouter, Response
 from fastapi.responses import FileResponse, StreamingResponse
-from pydantic import BeforeValidator, Field
+from pydantic import Field, create_model
 
+from rig.api import Study
+from rig.api.console import Console
+from rig.api.dataset import export_report
 from rig.api.jobs import Job
-from rig.base.errors import BadInput, NotFound, RigError
-from rig.release import shelf
-from rig.release.contents.selection import unsettled
-from rig.release.options import LICENCES, Options, Part
-from rig.release.staging import check_destination
-from rig.release.versions.frozen import Version, check_version_name, list_versions
-from rig.study.corrections.history import Author
-from rig.study.photos.review import doubtful_retakes, review_queue
-from rig.web import errand_tasks
-from rig.web.dependencies import Boxes, Folder, RequestBody, Signed, TheConsole, TheRig, TheStudy
+from rig.api.parameters import parameters_of
+from rig.api.records import LICENCES, Part, Shelved, Version
+from rig.api.safety import verification_report
+from rig.base.errors import BadInput, NotFound
+from rig.web.building import body_for
+from rig.web.dependencies import Api, Folder, RequestBody, TheConsole, signer
 from rig.web.downloads import saved_as
 from rig.web.rendering import Render
 
 router = APIRouter(tags=["dataset"])
 
-Names = Annotated[
-    list[str],
-    BeforeValidator(
-        lambda value: value.splitlines() if isinstance(value, str) else value,
-        json_schema_input_type=list[str] | str,
-    ),
-]
 
-
-class Placing(RequestBody):
+class InNewFolder(RequestBody):
     folder: Folder | None = Field(None, description="Default: a new one under exports/.")
-    zipped: bool = False
 
 
-class Exporting(Placing, Signed):
-    """The options of `rig export`."""
-
-    version: str | None = Field(None, description="A new one, to freeze. Default: a draft.")
-    title: str | None = None
-    authors: Names | None = Field(None, description="A list, or text with one on each line.")
-    licence: str | None = None
-    doi: str | None = None
-    parts: list[Part] | None = None
-    boxes: Boxes | None = None
-    first_day: date | None = None
-    last_day: date | None = None
-    png: bool | None = Field(None, description="Default: as in the last version.")
-    field_px_per_mm: float | None = None
-    field_noise: float | None = None
-    seed: int | None = None
-    keep_touching: bool = False
-    omit_unsettled: bool = False
-    private: bool = False
-
-
-class Repeating(Placing):
+class Repeating(InNewFolder):
     version: str
+    zipped: bool = False
 
 
 class InFolder(RequestBody):
@@ -72,106 +42,92 @@ class OnShelf(RequestBody):
     name: str
 
 
+_LISTS: dict[str, Any] = {  # a form sends text, and a script may send a list
+    each.name: (list[str] | str | None, Field(None, description=each.about.text))
+    for each in parameters_of(Study.export)
+    if Sequence[str] in each.kinds
+}
+Exporting: Any = create_model(
+    "Exporting", __base__=(body_for(Study.export, without=("destination",)), InNewFolder), **_LISTS
+)
+
+
 @router.get("/dataset", include_in_schema=False)
-def release_page(render: Render, rig: TheRig) -> Response:
-    queue = rig.read(review_queue)
+def release_page(render: Render, study: Api) -> Response:
     return render(
         "release.html",
-        unsettled=unsettled(queue, Options()),
-        doubts=[photo.id for photo in doubtful_retakes(queue)],
-        versions=rig.read(list_versions),
-        exports=shelf.list_shelf(rig.study),
+        unsettled=study.cached(Study.unsettled),
+        versions=study.cached(Study.releases),
+        exports=study.exports(),
         licences=LICENCES,
         parts=list(Part),
     )
 
 
 @router.get("/api/releases")
-def releases(rig: TheRig) -> list[Version]:
+def releases(study: Api) -> list[Version]:
     """The frozen versions."""
-    return rig.read(list_versions)
+    return study.cached(Study.releases)
 
 
 @router.post("/api/export", status_code=202)
-def start_export(console: TheConsole, rig: TheRig, body: Exporting) -> Job:
+def start_export(console: TheConsole, study: Api, body: Exporting) -> Job:
     """Start the job `export`: a draft, or a new version."""
-    if body.parts == []:
-        raise BadInput("No part is chosen. Tick at least one.")
-    options = Options.given(**body.model_dump(include=set(Options.model_fields)))
-    if body.version is not None and _is_frozen(rig, check_version_name(body.version)):
+    if _is_frozen(study, body.version):
         raise BadInput(f"Version {body.version} is frozen already. Name a new one.")
-    if (missing := unsettled(rig.read(review_queue), options)) and not options.omit_unsettled:
-        raise RigError(f"{missing[0]} Settle such photos in Review, or choose to leave them out.")
-    author = body.author(rig.study)
-    return _start(console, rig, body, options, body.version, Author(author.name, author.why))
+    return _start(console, study, **dict(body) | {"who": signer(study, body.who)})
 
 
 @router.post("/api/export/again", status_code=202)
-def export_again(console: TheConsole, rig: TheRig, body: Repeating) -> Job:
+def export_again(console: TheConsole, study: Api, body: Repeating) -> Job:
     """Start the job `export` on a frozen version, which comes out as it was."""
-    if not _is_frozen(rig, body.version):
+    if not _is_frozen(study, body.version):
         raise NotFound("No such version is frozen. Check its name.")
-    return _start(console, rig, body, Options(), body.version, None)
+    return _start(console, study, **dict(body))
 
 
 @router.post("/api/export/verify", status_code=202)
-def verify_export(console: TheConsole, study: TheStudy, body: InFolder) -> Job:
+def verify_export(console: TheConsole, study: Api, body: InFolder) -> Job:
     """Start the job `release-check`: every file against its checksum and its frozen version."""
-    return console.jobs.start(
-        "release-check",
-        partial(errand_tasks.verify, Path(body.folder)),
-        errand_tasks.as_it_is,
-    )
+    work = partial(Study.verify_release, release=body.folder)
+    report = partial(verification_report, of=Path(body.folder).name)
+    return console.jobs.start("release-check", work, report)
 
 
 @router.post("/api/export/remove", status_code=204)
-def remove_export(study: TheStudy, body: OnShelf) -> None:
+def remove_export(study: Api, body: OnShelf) -> None:
     """Delete a release from exports/. Its version stays frozen."""
-    shelf.remove_shelved(study, body.name)
+    study.remove_export(body.name)
 
 
 @router.get("/api/exports")
-def exports(study: TheStudy) -> list[shelf.Shelved]:
+def exports(study: Api) -> list[Shelved]:
     """The releases in the study's exports/ folder."""
-    return shelf.list_shelf(study)
+    return study.exports()
 
 
 @router.get("/api/exports/{name}", response_class=StreamingResponse)
-def download_export(study: TheStudy, name: str) -> Response:
+def download_export(study: Api, name: str) -> Response:
     """A zipped release as one download."""
-    export = shelf.find_shelved(study, name)
+    export = study.find_export(name)
     if not export.downloads:
         raise BadInput("Only a zipped release can be downloaded. Export it zipped.")
-    return StreamingResponse(
-        shelf.as_one_zip(export), 200, saved_as(f"{name}.zip"), "application/zip"
-    )
+    return StreamingResponse(export.as_one_zip(), 200, saved_as(f"{name}.zip"), "application/zip")
 
 
 @router.get("/api/exports/{name}/{file:path}", response_class=FileResponse)
-def download_file(study: TheStudy, name: str, file: str) -> Response:
+def download_file(study: Api, name: str, file: str) -> Response:
     """One file of a zipped release. A download that was cut off can be resumed."""
-    path = shelf.find_shelved(study, name).download(file)
+    path = study.find_export(name).download(file)
     return FileResponse(path, media_type="application/octet-stream", filename=path.name)
 
 
-def _is_frozen(rig: TheRig, version: str) -> bool:
-    return any(frozen.version == version for frozen in rig.read(list_versions))
+def _is_frozen(study: Study, version: str | None) -> bool:
+    return any(frozen.version == version for frozen in study.releases())
 
 
-def _start(
-    console: TheConsole,
-    rig: TheRig,
-    place: Placing,
-    options: Options,
-    version: str | None,
-    author: Author | None,
-) -> Job:
-    study = rig.study
-    folder = Path(place.folder) if place.folder else shelf.new_folder(study, version)
-    try:
-        check_destination(folder)
-    except OSError as error:
-        raise BadInput(f"Cannot export to {folder}: {error.strerror}. Check the path.") from None
-
-    work = partial(errand_tasks.export, folder, options, version, author, place.zipped)
-    return console.jobs.start("export", work, errand_tasks.as_it_is)
+def _start(console: Console, study: Study, folder: str | None, **given: Any) -> Job:
+    destination = folder or study.new_export_folder(given["version"])
+    study.check_export(destination, **given)
+    work = partial(Study.export, destination=destination, **given)
+    return console.jobs.start("export", work, export_report)

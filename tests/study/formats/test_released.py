@@ -3,12 +3,8 @@ import shutil
 
 import pytest
 
-from rig.base.progress import no_progress
 from rig.release.export import export_study
-from rig.release.formats.whole import write_release
 from rig.release.options import Options
-from rig.release.staging import Staging
-from rig.release.versions.frozen import find_frozen
 from rig.study.corrections.history import Author
 from rig.study.corrections.undo import undo
 from rig.study.db.migrations import revisions
@@ -51,16 +47,3 @@ def test_corrections_made_before_doubts_were_derived_can_be_undone_and_redone(tm
             undo(study, Author("tester"), step.id)
         assert [capture.box for capture in list_captures(study)][2:] == [2, 1, 2]
         assert not review_queue(study)
-
-
-@pytest.mark.parametrize("revision", revisions())
-def test_a_version_frozen_by_an_earlier_release_keeps_its_texts(revision, tmp_path, clock):
-    """Pictures and the workbook are left out, since their bytes are their libraries' doing."""
-    shutil.unpack_archive(FOLDER / f"{revision}.zip", root := tmp_path / "study")
-    with StudyFolder(root, clock) as study, study.read() as db:
-        contents, promised = find_frozen(study, db, "1.0")
-    write_release(stage := Staging(tmp_path / "again"), root, contents, no_progress)
-    assert stage.checksums.keys() == promised.keys()
-    texts = [name for name in promised if not name.endswith((".png", ".jpg", ".xlsx"))]
-    assert "README.md" in texts
-    assert [name for name in texts if stage.checksums[name] != promised[name]] == []

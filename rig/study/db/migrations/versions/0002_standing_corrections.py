@@ -46,6 +46,8 @@ def upgrade() -> None:
     op.create_index("ix_capture_camera_time", "capture", ["camera_time"])
     op.execute("UPDATE capture SET label_box = box WHERE filed_by != 'person'")
     _carry_history_over(op.get_bind())
+    for table in ("release", "release_file"):  # `format_0001` has put their rows in releases/
+        op.drop_table(table)
 
 
 def _carry_history_over(db: sa.Connection) -> None:

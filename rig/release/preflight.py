@@ -1,0 +1,79 @@
+"""The checks before an export. They are quick, so a page makes the same ones before it starts."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from rig.base.errors import BadInput
+from rig.release.contents.selection import refuse_unsettled
+from rig.release.options import Options
+from rig.release.staging import check_destination
+from rig.release.versions.frozen import all_frozen, find_frozen, options_of
+from rig.study.folder import StudyFolder
+from rig.study.photos.review import review_queue
+
+CITATION_FIELDS = ("title", "authors", "licence")
+
+
+def check_export(
+    study: StudyFolder, destination: Path, options: Options, version: str | None
+) -> Options:
+    """Returns the options in full, with what a version takes over from the one before."""
+    if destination.resolve().is_relative_to(study.photos):
+        raise BadInput("photos/ holds the originals alone. Export to another folder.")
+    check_destination(destination)
+    if frozen := find_frozen(study, version):
+        return _as_frozen(options, options_of(frozen), frozen.version)
+    earlier = all_frozen(study)
+    if version is not None:
+        _check_name(version, [each.version for each in earlier])
+        options = _citable(options, options_of(earlier[-1]) if earlier else Options())
+    refuse_unsettled(review_queue(study), options, freezing=version is not None)
+    return options
+
+
+def _as_frozen(asked: Options, kept: Options, version: str) -> Options:
+    given = sorted(asked.model_fields_set - {"omit_unsettled"})
+    if differing := [name for name in given if getattr(asked, name) != getattr(kept, name)]:
+        raise BadInput(
+            f"Version {version} is frozen with other values for: "
+            f"{', '.join(differing)}. Leave those options out, or name a new version."
+        )
+    return kept
+
+
+def _citable(options: Options, before: Options) -> Options:
+    """Title, authors, licence and the trays' format carry over from the version before."""
+    values = {name: getattr(options, name) or getattr(before, name) for name in CITATION_FIELDS}
+    if missing := [name for name, value in values.items() if not value]:
+        raise BadInput(
+            f"A version needs a title, authors and a licence. Add the {' and '.join(missing)}."
+        )
+    if "png" not in options.model_fields_set:  # or every tray photo would change its name
+        values["png"] = before.png
+    return options.model_copy(update=values)
+
+
+def _check_name(version: str, earlier: Sequence[str]) -> None:
+    """A slip in naming an old version must not freeze a new one, which nothing can take back."""
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,31}", version):
+        raise BadInput(
+            f'"{version}" cannot name a version. Use letters, digits and dots, as in 1.0.'
+        )
+    numbers = _numbers(version)
+    for name in reversed(earlier):
+        if name.casefold() == version.casefold() or (numbers and numbers == _numbers(name)):
+            raise BadInput(f'Version {name} is frozen already. Write "{name}", or name a new one.')
+    for name in reversed(earlier):
+        if numbers and numbers < (_numbers(name) or []):
+            raise BadInput(f"Version {version} cannot follow {name}. Give a higher number.")
+
+
+def _numbers(version: str) -> list[int] | None:
+    """The same for 1, 1.0 and v1.0.0."""
+    if not re.fullmatch(r"[vV]?\d+([._-]\d+)*", version):
+        return None
+    numbers = [int(digits) for digits in re.findall(r"\d+", version)]
+    while numbers and not numbers[-1]:
+        numbers.pop()
+    return numbers
