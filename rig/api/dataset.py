@@ -29,7 +29,7 @@ class Releasing(Opened):
         ] = None,
         title: Annotated[str | None, About("The dataset's title.")] = None,
         authors: Annotated[
-            Texts, About('Each as "Family, Given", or a group. Give one or more.', ("--author",))
+            Texts, About('"Family, Given" or a group. Repeat it.', ("--author",))
         ] = None,
         licence: Annotated[
             str | None, About("Such as CC-BY-4.0 or CC-BY-SA-4.0.", ("--licence", "--license"))

@@ -41,7 +41,7 @@ def test_a_version_is_frozen_exported_again_and_verified(page, site):
     page.goto(f"{site.url}dataset")
     expect(page.locator("#unsettled")).to_contain_text("Photo 10 of 2026-03-02 is unfiled")
     click(page, "Export a draft")
-    expect(page.locator("#export .error")).to_contain_text("Settle such photos in Review")
+    expect(page.locator("#export .error")).to_contain_text("Settle them in Review")
     page.get_by_label("Leave them out").check()
     page.get_by_text("Options", exact=True).click()
     page.get_by_label("Only these boxes").fill("3")

@@ -25,7 +25,6 @@ from rig.release.versions.frozen import list_versions
 from rig.release.versions.verifying import verify_release
 from rig.study.corrections.history import Author
 from rig.study.corrections.notes import add_note
-from rig.study.db import migrations
 from rig.study.db.migrations.format_0001 import renderer
 from rig.study.folder import StudyFolder
 from rig.study.safety import version_store
@@ -34,7 +33,7 @@ from rig.study.safety.backup_marker import write_marker
 from rig.study.safety.repair import repair
 from rig.study.safety.restore import restore_database
 from rig.study.safety.verify import verify
-from tests.durability.disks import read_only_disk
+from tests.durability.disks import full_disk, read_only_disk
 from tests.release.reading import files_in, rows
 from tests.study.formats.make import FOLDER
 
@@ -152,16 +151,14 @@ def test_a_version_waits_for_room(old, tmp_path, clock, monkeypatch):
         assert is_as_frozen(study, tmp_path / "again")
 
 
-def test_with_no_room_at_all_the_study_is_read_and_backed_up(old, tmp_path, clock, monkeypatch):
+def test_with_no_room_at_all_the_study_is_read_and_backed_up(old, tmp_path, clock):
     before = (old / "rig.db").read_bytes()
-    with monkeypatch.context() as patch:
-        patch.setattr(migrations, "write_checked", disk_is_full)
-        with StudyFolder(old, clock) as study:
-            assert [version.version for version in list_versions(study)] == ["1.0"]
-            assert not back_up(study, tmp_path / "backup").damaged
-            assert {flaw.kind for flaw in verify(study).flaws} == {"unstored"}
-            with pytest.raises(RigError, match=r"disk is full.*start seedling-rig again"):
-                add_note(study, Author("me"), "A note")
+    with full_disk(old), StudyFolder(old, clock) as study:
+        assert [version.version for version in list_versions(study)] == ["1.0"]
+        assert not back_up(study, tmp_path / "backup").damaged
+        assert {flaw.kind for flaw in verify(study).flaws} == {"unstored"}
+        with pytest.raises(RigError, match=r"disk is full.*start seedling-rig again"):
+            add_note(study, Author("me"), "A note")
     assert (old / "rig.db").read_bytes() == before
     for root in (old, tmp_path / "backup"):
         with StudyFolder(root, clock) as study:
