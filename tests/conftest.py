@@ -1,9 +1,11 @@
+import gc
 import os
-from pathlib import Path
+from contextlib import ExitStack
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from rig.cli.main import NEW_OBJECTS
 from rig.study.intake.inspector import Inspector
 from tests import warm
 from tests.kit import TravellingClock, make_study
@@ -20,16 +22,17 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
-@pytest.fixture(scope="session", autouse=True)
-def _warm_processes():
-    with warm.serving():
-        yield
+def pytest_configure(config):
+    gc.set_threshold(NEW_OBJECTS)
+    stack = ExitStack()
+    config.add_cleanup(stack.close)
+    stack.enter_context(warm.serving())
 
 
 @pytest.fixture
 def cold(monkeypatch):
     """Each process is a new interpreter, and a child of the one that started it."""
-    monkeypatch.setattr(warm, "server", None)
+    monkeypatch.delenv(warm.ADDRESS)
 
 
 @pytest.fixture(scope="session")

@@ -153,7 +153,9 @@ def test_a_body_that_rejects_flash_and_release_commands_still_connects(body, con
     assert connect().prepare().warnings == ()
 
 
-def test_the_users_language_and_gphoto_settings_play_no_part(body, connect, monkeypatch, tmp_path):
+def test_the_users_language_and_gphoto_settings_play_no_part(
+    body, connect, monkeypatch, tmp_path, cold
+):
     files = [tmp_path / ".gphoto/settings", tmp_path / "gphoto/settings"]
     for file in files:
         file.parent.mkdir()
@@ -167,7 +169,7 @@ def test_the_users_language_and_gphoto_settings_play_no_part(body, connect, monk
     assert {file.read_text() for file in files} == {"ptp2=capturetarget=sdram\n"}
 
 
-def test_camera_time_is_what_exif_would_say(body, connect, monkeypatch):
+def test_camera_time_is_what_exif_would_say(body, connect, monkeypatch, cold):
     monkeypatch.setenv("TZ", "CET-1CEST,M3.5.0,M10.5.0/3")
     camera = connect()
     skipped_by_summer_time = datetime(2027, 3, 28, 2, 30)

@@ -1,8 +1,7 @@
-import os
 import re
+import shlex
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 import typer
@@ -10,9 +9,11 @@ import typer
 from rig.base.clock import Clock
 from rig.cli.main import app
 from rig.station.demo import create_demo
+from tests import warm
 from tests.docs.generate import ROOT, pages
 
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("hardware/**/*.md")]
+WARM_RIG = f'rig() {{ {shlex.join([sys.executable, "-P", warm.__file__])} "$@"; }}\n'
 
 
 def test_the_reference_is_what_the_code_says():
@@ -42,9 +43,8 @@ def test_the_researchers_guide_runs_as_printed(tmp_path):
     start, *on_the_demo = re.findall(r"```sh\n(.*?)```", guide, re.DOTALL)
     create_demo(tmp_path / "demo", "Europe/Copenhagen", Clock().now())
     done = subprocess.run(
-        ["sh", "-ex", "-c", "".join([start, "cd demo\n", *on_the_demo])],
+        ["sh", "-ex", "-c", "".join([WARM_RIG, start, "cd demo\n", *on_the_demo])],
         cwd=tmp_path,
-        env=os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"},
         stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,

@@ -1,10 +1,10 @@
 """A whole station on a simulated body that remembers what it photographed."""
 
 import hashlib
-import time
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from queue import Empty, SimpleQueue
 
 from rig.devices.camera.types import Deadlines
 from rig.protocol.settings_checks import changed_settings
@@ -75,14 +75,12 @@ class Bench:
 
     def until(self, condition, within_s=60):
         """The first view that meets the condition, however briefly it stands."""
-        seen = []
-        unwatch = self.station.panel.watch(lambda view: condition(view) and seen.append(view))
+        seen = SimpleQueue()
+        unwatch = self.station.panel.watch(lambda view: condition(view) and seen.put(view))
         try:
-            deadline = time.monotonic() + within_s
-            while not seen:
-                assert time.monotonic() < deadline, f"after {within_s} s: {self.view}"
-                time.sleep(0.001)
-            return seen[0]
+            return seen.get(timeout=within_s)
+        except Empty:
+            raise AssertionError(f"after {within_s} s: {self.view}") from None
         finally:
             unwatch()
 

@@ -13,6 +13,8 @@ from rig.web.listening import listening
 from rig.web.server import serving
 from tests.kit import wait_for
 
+# The whole browser builds a window with its toolbars for every page, which doubles a test's time.
+CHROMIUMS = ("chromium-headless-shell", "chromium", "chromium-browser")
 CHROMIUM_FLAGS = [
     "--disable-gpu",
     "--disable-quic",
@@ -86,7 +88,7 @@ def served(study, host="127.0.0.1", port=0):
 
 @contextmanager
 def chromium():
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    assert program, "Install Chromium: sudo apt install chromium"
+    program = next(filter(None, map(shutil.which, CHROMIUMS)), None)
+    assert program, f"Install Chromium: sudo apt install {CHROMIUMS[0]}"
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, args=CHROMIUM_FLAGS)

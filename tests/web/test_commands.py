@@ -145,7 +145,7 @@ def test_the_demo_works_without_libzbar_and_leaves_nothing(tmp_path):
 
 def test_what_cannot_be_served_is_a_clear_error(study, tmp_path):
     def complaint(folder, *arguments, code):
-        done = rig("-C", folder, *arguments, code=code, timeout=60)
+        done = rig("-C", folder, *arguments, code=code)
         assert "http://" not in done.stdout
         return done.stderr
 
