@@ -25,9 +25,14 @@ demo: .venv/run zbar
 	$(BIN)/rig demo
 
 # Four at a time even on two cores, since many tests wait. BLAS threads would only spin.
-test: .venv/test zbar chromium
+# Bytecode is kept, and so is freed memory, which the next photo would fault in page by page.
+test: export OPENBLAS_NUM_THREADS = 1
+test: export PYTHONDONTWRITEBYTECODE =
+test: export GLIBC_TUNABLES = glibc.malloc.top_pad=0x4000000:glibc.malloc.hugetlb=1
+test: .venv/test zbar
+	$(call need,chromium-headless-shell fonts-dejavu-core git)
 	$(BIN)/python -m compileall -q rig
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 4 --dist worksteal
+	$(BIN)/pytest -n 4 --dist loadfile --no-loadscope-reorder
 
 test-hardware: .venv/test
 	$(call need,$(shell cat hardware/debian-packages.txt))

@@ -1,6 +1,7 @@
 import gc
 import os
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -27,6 +28,11 @@ def pytest_configure(config):
     stack = ExitStack()
     config.add_cleanup(stack.close)
     stack.enter_context(warm.serving())
+
+
+def pytest_collection_modifyitems(items):
+    """The longest files first, so that no core idles at the end."""
+    items.sort(key=lambda item: item.path.parent.name not in ("durability", "web"))
 
 
 @pytest.fixture

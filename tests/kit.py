@@ -10,6 +10,9 @@ from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from functools import cache
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from unittest.mock import patch
 
 import httpx
 
@@ -19,7 +22,9 @@ from rig.protocol.settings import Settings
 from rig.protocol.settings_checks import changed_settings
 from rig.simulator.frame import photograph
 from rig.simulator.scene import Scene, Shot, Tray
-from rig.study.creation import create_study
+from rig.study import creation
+from rig.study.db.connection import connect
+from rig.study.db.migrations import upgrade
 from rig.study.db.models import DatedBy, Origin
 from rig.study.intake.record import record
 from rig.study.photos.originals import Arrival, store_original
@@ -66,7 +71,24 @@ class TravellingClock(Clock):
 
 def make_study(root, clock=None, *, practice=True, plan=None, **changes):
     settings = changed_settings(SMALL, changes, "tests")
-    return create_study(root, settings, plan or aarhus_plan(), practice=practice, clock=clock)
+    with patch.object(creation, "upgrade", _copy_schema):
+        return creation.create_study(
+            root, settings, plan or aarhus_plan(), practice=practice, clock=clock
+        )
+
+
+def _copy_schema(engine):
+    Path(engine.url.database).write_bytes(_migrated_database())
+
+
+@cache
+def _migrated_database():
+    """The migrations are half the cost of a study, and always give the same empty file."""
+    with NamedTemporaryFile() as file:
+        engine = connect(Path(file.name))
+        upgrade(engine)
+        engine.dispose()
+        return file.read()
 
 
 @cache
@@ -105,10 +127,12 @@ def codes(subject):
 
 
 def wait_for(condition, timeout_s=60):
-    deadline = time.monotonic() + timeout_s
+    """Asks less often as the wait grows, since asking takes the cores from the work."""
+    started = time.monotonic()
     while not (value := condition()):
-        assert time.monotonic() < deadline, "timed out"
-        time.sleep(0.01)
+        waited_s = time.monotonic() - started
+        assert waited_s < timeout_s, "timed out"
+        time.sleep(min(0.01 + waited_s / 20, 0.1))
     return value
 
 

@@ -179,6 +179,7 @@ def _become(order, streams):
         for number, stream in enumerate(streams[:3]):
             os.dup2(stream, number)
             os.close(stream)
+        sys.stdout, sys.stderr = (os.fdopen(n, "w", 1, closefd=False) for n in (1, 2))
         os.chdir(folder)
         os.environ.clear()
         os.environ.update(environment)

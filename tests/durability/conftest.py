@@ -1,7 +1,13 @@
+from functools import cache
+
 import pytest
 
+from rig.simulator import darkroom
 from rig.station import backups, loop
 from tests.durability.bench import Conveyor
+
+# Every test meets the same boxes in turn. The darkroom makes each file unique afterwards.
+photograph_once = cache(darkroom.photograph)
 
 
 @pytest.fixture
@@ -11,7 +17,8 @@ def brisk(monkeypatch):
 
 
 @pytest.fixture
-def body(brisk):
+def body(brisk, monkeypatch):
+    monkeypatch.setattr(darkroom, "photograph", photograph_once)
     body = Conveyor()
     yield body
     body.close()

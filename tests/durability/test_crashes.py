@@ -33,7 +33,7 @@ KILLED_IN_THE_THIRD_SHOT = """
 import pathlib, sys, time
 from rig.station.panel import Phase
 from rig.station.running import Devices, running_station
-from rig.study.folder import Study
+from rig.study.folder import StudyFolder
 from rig.study.intake import live
 from rig.study.db.models import Origin
 
@@ -44,7 +44,7 @@ def record(study, *arguments, real=live.record, **options):
     return real(study, *arguments, **options)
 
 live.record = record
-with running_station(Study(pathlib.Path(sys.argv[1])), Devices(sys.argv[2])) as rig:
+with running_station(StudyFolder(pathlib.Path(sys.argv[1])), Devices(sys.argv[2])) as rig:
     while True:
         time.sleep(0.05)
         if rig.station.panel.view().state is Phase.READY:

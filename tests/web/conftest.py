@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.kit import TravellingClock, make_study
-from tests.web.served import chromium, served
+from tests.web.served import WHOLE_BROWSERS, chromium, served
 
 PATIENCE_MS = 45_000
 
@@ -18,7 +18,8 @@ def site(tmp_path_factory):
 @pytest.fixture(scope="module")
 def browser():
     expect.set_options(timeout=PATIENCE_MS)
-    with chromium() as browser:
+    # The whole browser builds a window with toolbars for every page, at twice the cost.
+    with chromium(("chromium-headless-shell", *WHOLE_BROWSERS)) as browser:
         yield browser
 
 

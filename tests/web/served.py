@@ -13,8 +13,7 @@ from rig.web.listening import listening
 from rig.web.server import serving
 from tests.kit import wait_for
 
-# The whole browser builds a window with its toolbars for every page, which doubles a test's time.
-CHROMIUMS = ("chromium-headless-shell", "chromium", "chromium-browser")
+WHOLE_BROWSERS = ("chromium", "chromium-browser")
 CHROMIUM_FLAGS = [
     "--disable-gpu",
     "--disable-quic",
@@ -87,8 +86,8 @@ def served(study, host="127.0.0.1", port=0):
 
 
 @contextmanager
-def chromium():
-    program = next(filter(None, map(shutil.which, CHROMIUMS)), None)
-    assert program, f"Install Chromium: sudo apt install {CHROMIUMS[0]}"
+def chromium(programs=WHOLE_BROWSERS):
+    program = next(filter(None, map(shutil.which, programs)), None)
+    assert program, f"Install Chromium: sudo apt install {programs[0]}"
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, args=CHROMIUM_FLAGS)
