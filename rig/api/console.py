@@ -22,7 +22,6 @@ from rig.station.loop import Station
 from rig.station.panel import Phase, StationView
 from rig.station.practice import PracticeRig
 from rig.station.running import Devices, running_station
-from rig.study.folder import StudyFolder
 from rig.study.locks import AlreadyRunning
 from rig.study.safety.lifeline import Lifeline
 from rig.study.settings_file import study_root
@@ -39,17 +38,13 @@ class Unavailable(Fault):
 
 @dataclass(frozen=True)
 class Running:
-    api: Study
-    study: StudyFolder
+    study: Study
     station: Station
     practice: PracticeRig | None
     lifeline: Lifeline
     previews: Previews
     uploads: Uploads
     overviews: Overviews
-
-    def read[Answer](self, query: Callable[[StudyFolder], Answer]) -> Answer:
-        return query(self.study)
 
 
 class Console:
@@ -96,7 +91,6 @@ class Console:
             return  # a command that mends the study holds the lock while it works
         self._running = Running(
             Study(study),
-            study,
             rig.station,
             rig.practice,
             lifeline,
@@ -133,7 +127,7 @@ class Console:
     def usable(self) -> Running:
         """As `running`, and with a rig.toml that can be read."""
         try:
-            _ = self.running.api.settings
+            _ = self.running.study.settings
         except BadInput as error:
             raise Unavailable(stops("bad_settings", str(error))) from error
         return self.running
@@ -161,7 +155,10 @@ class Console:
         state: list[Hashable] = [self._run_id, *self.findings(), *self.jobs.latest.values()]
         if running := self._running:
             with suppress(RigError, OSError):
-                state += [running.api.revision(), (backup := running.api.backup_status()).summary]
+                state += [
+                    running.study.revision(),
+                    (backup := running.study.backup_status()).summary,
+                ]
                 state += [*backup.warnings, *backup.study_flaws]
             state += running.overviews.latest.suggestions
             if practice := running.practice:
@@ -176,14 +173,14 @@ class Console:
             return
         if running := self._running:
             with suppress(RigError):  # read now, so that no page waits for them
-                running.api.cached(Study.agenda)
-                running.api.cached(Study.waiting)
+                running.study.cached(Study.agenda)
+                running.study.cached(Study.waiting)
         self.announced_version = version
         self._publish("study", version)
 
     def _outdate_reports(self) -> None:
         """Automatic backups, and commands, go on after a job has reported."""
-        status = self.running.api.backup_status()
+        status = self.running.study.backup_status()
         causes = {"backup": status.error, "verification": status.study_flaws}
         for kind, cause in causes.items():
             self.jobs.outdate(kind, troubled=bool(status.flaw or cause))

@@ -1,8 +1,6 @@
 """The `rig` command itself, and the options that every command shares."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -14,8 +12,6 @@ from rig import __version__
 if TYPE_CHECKING:
     from rig.api import Study
     from rig.cli.output import Bar
-    from rig.protocol.settings import Settings
-    from rig.study.folder import StudyFolder
 
 
 class _Commands(TyperGroup):
@@ -77,20 +73,3 @@ def shared_options(
     ] = False,
 ) -> None:
     shared.folder, shared.json = folder, json
-
-
-@contextmanager
-def open_study() -> Iterator[StudyFolder]:
-    from rig.study.folder import StudyFolder
-
-    with StudyFolder.find(shared.folder) as study:
-        yield study
-
-
-def settings_here() -> Settings:
-    """The study's settings, or the Aarhus defaults outside a study."""
-    from rig.protocol.settings import Settings
-    from rig.study.settings_file import SETTINGS_FILE, find_study_folder, load_settings
-
-    root = find_study_folder(shared.folder)
-    return load_settings(root / SETTINGS_FILE) if root else Settings()

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 from rig.api import Study
 from rig.base.report import Report
 from rig.base.text import name_boxes
-from rig.cli.building import Panel
+from rig.cli.building import CommandGroup
 from rig.cli.output import table
 
 if TYPE_CHECKING:
     from rig.api.records import AuditReport
 
 
-@Panel("Dataset").shows(Study.audit)
+@CommandGroup("Dataset").shows(Study.audit)
 def audit(report: AuditReport) -> Report:
     text = "\n\n".join(filter(None, _paragraphs(report)))
     return Report(text, warnings=tuple(report.unread), attention=report.needs_attention)

@@ -20,7 +20,7 @@ from rig.cli.output import finish, progress_bar
 type Show[Result] = Callable[[Result], str | Report]
 
 
-class Panel:
+class CommandGroup:
     """A group of commands in the help."""
 
     def __init__(self, title: str) -> None:

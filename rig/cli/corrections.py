@@ -5,35 +5,31 @@ from typing import TYPE_CHECKING
 from rig.api import Study
 from rig.api.corrections import CORRECTIONS
 from rig.cli.app import shared
-from rig.cli.building import Panel
-from rig.cli.output import finish, table
+from rig.cli.building import CommandGroup
+from rig.cli.output import table
 
 if TYPE_CHECKING:
     from rig.api.records import Entry, NoteView
 
-panel = Panel("Corrections")
+group = CommandGroup("Corrections")
 
 
 def describe_entry(entry: Entry | None) -> str:
     return f"{entry.summary} (entry {entry.id})" if entry else "That was so already."
 
 
-def finish_correction(entry: Entry | None) -> None:
-    finish(entry, describe_entry(entry))
-
-
 for name in CORRECTIONS:
     if name != "mark":  # which stands with the schedule
-        panel.shows(getattr(Study, name))(describe_entry)
+        group.shows(getattr(Study, name))(describe_entry)
 
 
-@panel.shows(Study.notes)
+@group.shows(Study.notes)
 def notes(found: list[NoteView]) -> str:
     rows = [(n.day, n.box, n.capture, n.plant_count, n.who, n.text) for n in found]
     return table(("Day", "Box", "Photo", "Plants", "Who", "Note"), rows, "No notes.")
 
 
-@panel.shows(Study.history)
+@group.shows(Study.history)
 def history(entries: list[Entry]) -> str:
     zone = shared.study.settings.study.zone
     rows = [

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from rig import api
 from rig.base.report import Report
-from rig.cli.building import Panel
+from rig.cli.building import CommandGroup
 from rig.cli.output import table
 
 if TYPE_CHECKING:
@@ -13,15 +13,15 @@ if TYPE_CHECKING:
 
 SHOWN_SPECIES = 3
 
-panel = Panel("Species")
+group = CommandGroup("Species")
 
 
-@panel.shows(api.train)
+@group.shows(api.train)
 def train(done: Trained) -> str:
     return f"Learnt {len(done.species)} species from {done.images} pictures, into {done.model}."
 
 
-@panel.shows(api.identify)
+@group.shows(api.identify)
 def identify(answers: list[Identified]) -> Report:
     rows = [
         (
@@ -35,12 +35,12 @@ def identify(answers: list[Identified]) -> Report:
     return Report(text, attention=any(answer.problems for answer in answers))
 
 
-@panel.shows(api.benchmark)
+@group.shows(api.benchmark)
 def benchmark(done: Benchmark) -> str:
     return f"{_report(done.by_folds)}\n\nMean inverse rank, as in LifeCLEF: {done.inverse_rank:.4f}"
 
 
-@panel.shows(api.score)
+@group.shows(api.score)
 def score(result: Score) -> str:
     return _report({"": result})
 

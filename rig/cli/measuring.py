@@ -7,24 +7,25 @@ from rig import api
 from rig.api import Study
 from rig.api.parameters import Written
 from rig.api.plants import MeasuredRows
+from rig.base.report import Report
 from rig.base.text import count
 from rig.cli.app import shared
-from rig.cli.building import Panel
+from rig.cli.building import CommandGroup
 from rig.cli.corrections import describe_entry
 from rig.cli.output import finish, table
 
 if TYPE_CHECKING:
     from rig.api.records import BoxMeasurement, Calibrated, CalibrationView, PlantMeasurement
 
-panel = Panel("Plants")
+group = CommandGroup("Plants")
 
 
-@panel.shows(api.target)
+@group.shows(api.target)
 def target(written: Written) -> str:
     return f"Wrote {written.path}. Print it at 100 %, and follow what it says."
 
 
-@panel.shows(Study.calibrate)
+@group.shows(Study.calibrate)
 def calibrate(made: Calibrated) -> str:
     lines = [
         f"{made.summary} (entry {made.entry})",
@@ -41,7 +42,7 @@ def calibrate(made: Calibrated) -> str:
     return "\n".join(lines)
 
 
-@panel.shows(Study.calibrations)
+@group.shows(Study.calibrations)
 def calibrations(found: list[CalibrationView]) -> str:
     rows = [
         (
@@ -54,17 +55,17 @@ def calibrations(found: list[CalibrationView]) -> str:
     return table(headings, rows, "No calibrations, so the scale is nominal.")
 
 
-@panel.runs(Study.measure)
+@group.runs(Study.measure)
 def measure(call: partial[MeasuredRows[Any]]) -> None:
     rows, text = call(), ""
     if csv := call.keywords["csv"]:
         text = f"Wrote {count(len(rows), 'row')} to {csv}."
     elif not shared.json:  # a large study's table takes a while
         text = _box_table(rows) if call.keywords["by_box"] else _plant_table(rows)
-    finish(rows, text, attention=bool(rows.failures))
+    finish(rows, Report(text, attention=bool(rows.failures)))
 
 
-panel.shows(Study.plant)(describe_entry)
+group.shows(Study.plant)(describe_entry)
 
 
 def _plant_table(plants: list[PlantMeasurement]) -> str:

@@ -38,9 +38,9 @@ class WarningLog(logging.Handler):
         warn(record.getMessage())
 
 
-def finish(value: object, shown: str | Report = "", *, attention: bool = False) -> None:
+def finish(value: object, shown: str | Report = "") -> None:
     """End a command with its result. A report that needs attention makes the exit code 1."""
-    report = Report(shown, attention=attention) if isinstance(shown, str) else shown
+    report = Report(shown) if isinstance(shown, str) else shown
     if hasattr(shared, "bar"):
         shared.bar.close()
     for warning in report.warnings:

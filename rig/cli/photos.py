@@ -10,23 +10,23 @@ from rig.api import Study
 from rig.base.report import Report
 from rig.base.text import count, name_boxes
 from rig.cli.app import shared
-from rig.cli.building import Panel
+from rig.cli.building import CommandGroup
 from rig.cli.output import finish, messages, table, warn
 
 if TYPE_CHECKING:
     from rig.api.records import CaptureView, ReviewItem, Scanned, Tally
 
-panel = Panel("Photos")
+group = CommandGroup("Photos")
 
 
-@panel.shows(api.scan)
+@group.shows(api.scan)
 def scan(results: list[Scanned]) -> Report:
     rows = [(r.path, r.box, r.state, messages(r.problems)) for r in results]
     failed = any(result.state != "accepted" for result in results)
     return Report(table(("File", "Box", "State", "Problems"), rows), attention=failed)
 
 
-@panel.runs(Study.import_photos, "import")
+@group.runs(Study.import_photos, "import")
 def import_photos(call: partial[Tally]) -> None:
     new = call()
     for file in new.files:
@@ -37,12 +37,12 @@ def import_photos(call: partial[Tally]) -> None:
     finish(new, replace(new.report(), lines=(_photo_table(new, ""),)))
 
 
-@panel.shows(Study.captures)
+@group.shows(Study.captures)
 def captures(found: list[CaptureView]) -> str:
     return _photo_table(found, "No photos.")
 
 
-@panel.shows(Study.review)
+@group.shows(Study.review)
 def review(queue: list[ReviewItem]) -> Report:
     text = _photo_table([item.capture for item in queue], "Nothing to review.")
     for item in queue:

@@ -4,18 +4,18 @@ from typing import TYPE_CHECKING
 
 from rig.api import Study
 from rig.api.dataset import export_report
-from rig.cli.building import Panel
+from rig.cli.building import CommandGroup
 from rig.cli.output import table
 
 if TYPE_CHECKING:
     from rig.api.records import Version
 
-panel = Panel("Dataset")
+group = CommandGroup("Dataset")
 
-panel.shows(Study.export)(export_report)
+group.shows(Study.export)(export_report)
 
 
-@panel.shows(Study.releases)
+@group.shows(Study.releases)
 def releases(found: list[Version]) -> str:
     rows = [(v.version, v.released, v.images, v.crops, v.options.title) for v in found]
     headings = ("Version", "Released", "Photos", "Crops", "Title")

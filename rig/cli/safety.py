@@ -7,24 +7,24 @@ from typing import TYPE_CHECKING
 from rig import api
 from rig.api import Study
 from rig.api.safety import backup_report, verification_report
-from rig.cli.building import Panel
+from rig.cli.building import CommandGroup
 from rig.cli.output import finish
 
 if TYPE_CHECKING:
     from rig.api.records import Restored, Verification
 
-panel = Panel("Safety")
+group = CommandGroup("Safety")
 
 
-@panel.runs(api.verify)
+@group.runs(api.verify)
 def verify(call: partial[Verification]) -> None:
     found, of = call(), str(call.keywords["release"] or "the study")
     finish({"ok": not found.flaws, **asdict(found)}, verification_report(found, of))
 
 
-panel.shows(Study.backup)(backup_report)
+group.shows(Study.backup)(backup_report)
 
 
-@panel.shows(api.restore_database)
+@group.shows(api.restore_database)
 def restore_database(done: Restored) -> str:
     return "\n".join(done.lines())

@@ -10,17 +10,17 @@ from rig.api.schedule import Closed
 from rig.base.report import Report
 from rig.base.text import spans
 from rig.cli.app import shared
-from rig.cli.building import Panel
+from rig.cli.building import CommandGroup
 from rig.cli.corrections import describe_entry
 from rig.cli.output import table
 
 if TYPE_CHECKING:
     from rig.api.records import BoxStatus, SessionView, StudyStatus
 
-panel = Panel("Schedule")
+group = CommandGroup("Schedule")
 
 
-@panel.shows(Study.status)
+@group.shows(Study.status)
 def status(now: StudyStatus) -> str:
     session = "none today"
     if now.session:
@@ -46,12 +46,12 @@ def status(now: StudyStatus) -> str:
     return table((), rows)
 
 
-@panel.shows(Study.boxes)
+@group.shows(Study.boxes)
 def boxes(found: list[BoxStatus]) -> str:
     return _box_table(found, "The plan has no boxes.")
 
 
-@panel.shows(Study.due)
+@group.shows(Study.due)
 def due(found: list[BoxStatus]) -> Report:
     return _with_warnings(_box_table(found, "No box is due."))
 
@@ -76,30 +76,30 @@ def _box_table(found: Iterable[BoxStatus], empty: str) -> str:
     return table(("Box", "Species", "State", "Photos", "Next due", "Today", "Missed"), rows, empty)
 
 
-panel.shows(Study.mark)(describe_entry)
+group.shows(Study.mark)(describe_entry)
 
 
-@panel.shows(Study.days_off)
+@group.shows(Study.days_off)
 def days_off(days: tuple[date, ...]) -> Report:
     return _with_warnings(table((), [(f"{day:%a %Y-%m-%d}",) for day in days], "No days off."))
 
 
-@panel.shows(Study.calendar)
+@group.shows(Study.calendar)
 def calendar(file: Written) -> str:
     return f"Wrote {file.path}."
 
 
-@panel.shows(Study.operator)
+@group.shows(Study.operator)
 def operator(session: SessionView | None) -> str:
     return f"{session and session.operator} is at the rig."
 
 
-@panel.shows(Study.close)
+@group.shows(Study.close)
 def close(closed: Closed) -> str:
     return f"Closed. Missing boxes: {spans(closed.missing) or 'none'}."
 
 
-@panel.shows(Study.sessions)
+@group.shows(Study.sessions)
 def sessions(found: list[SessionView]) -> str:
     rows = [
         (

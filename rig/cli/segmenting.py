@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING
 
 from rig import api
 from rig.base.report import Report
-from rig.cli.building import Panel
+from rig.cli.building import CommandGroup
 from rig.cli.output import table
 
 if TYPE_CHECKING:
     from rig.api.records import Segmented
 
 
-@Panel("Plants").shows(api.segment)
+@CommandGroup("Plants").shows(api.segment)
 def segment(results: list[Segmented]) -> Report:
     headings, done = ["File", "Plants", "Area (px)"], [r for r in results if not r.error]
     rows = [[r.path, len(r.plants), sum(plant.area_px for plant in r.plants)] for r in done]

@@ -13,7 +13,7 @@ from rig.api.parameters import About
 from rig.api.station import grow_demo, refuse_second_station
 from rig.base.report import Report
 from rig.cli.app import shared
-from rig.cli.building import Panel
+from rig.cli.building import CommandGroup
 from rig.cli.output import finish, messages, print_json, say, table, warn
 
 if TYPE_CHECKING:
@@ -24,10 +24,10 @@ DEFAULT_HOST, DEFAULT_PORT = "127.0.0.1", 8600
 
 Host = Annotated[str, About("0.0.0.0 lets other computers in, by a secret link.")]
 
-panel = Panel("Station")
+group = CommandGroup("Station")
 
 
-@panel.runs(api.devices)
+@group.runs(api.devices)
 def serve(
     devices: Callable[[], Devices],
     *,
@@ -50,7 +50,7 @@ def serve(
         watch_until_stopped(site.console, stop, warn)
 
 
-@panel.runs(lambda: api.devices(camera="sim"))
+@group.runs(lambda: api.devices(camera="sim"))
 def demo(
     devices: Callable[[], Devices],
     folder: Annotated[
@@ -85,7 +85,7 @@ def demo(
         watch_until_stopped(site.console, stop, warn)
 
 
-@panel.runs(api.devices)
+@group.runs(api.devices)
 def doctor(
     devices: Callable[[], Devices],
     *,

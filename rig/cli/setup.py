@@ -14,16 +14,16 @@ from rig.api.setup import Started, check_backup_folder
 from rig.base.errors import PlanInDoubt, RigError
 from rig.base.text import count
 from rig.cli.app import shared
-from rig.cli.building import Panel
+from rig.cli.building import CommandGroup
 from rig.cli.output import can_ask, finish, say, table, warn
 
 if TYPE_CHECKING:
     from rig.api.records import Optics, PlanChanges
 
-panel = Panel("Set up")
+group = CommandGroup("Set up")
 
 
-@panel.runs(api.init)
+@group.runs(api.init)
 def init(call: partial[Started]) -> None:
     if can_ask() and not (call.keywords["backup"] or call.keywords["practice"]):
         call = partial(call, backup=_ask_for_backup(call.keywords["folder"]))
@@ -58,7 +58,7 @@ def _ask_for_backup(folder: Path) -> Path | None:
     return None
 
 
-@panel.runs(Study.plan)
+@group.runs(Study.plan)
 def plan(
     call: partial[PlanChanges],
     *,
@@ -83,12 +83,12 @@ def _confirm_meant(questions: str) -> None:
     typer.confirm("Is the plan meant as it is?", abort=True, err=True)
 
 
-@panel.shows(Study.labels)
+@group.shows(Study.labels)
 def labels(pdf: Written) -> str:
     return f"Wrote {pdf.path}. Print it at 100 %, never scaled to fit."
 
 
-@panel.shows(api.optics)
+@group.shows(api.optics)
 def optics(o: Optics) -> str:
     def length(mm: float | None) -> str:
         return "infinite" if mm is None else f"{mm:.2f} mm"

@@ -10,7 +10,7 @@ from pydantic import Field, create_model
 
 from rig.api.parameters import Parameter, parameters_of
 from rig.api.records import Entry
-from rig.web.dependencies import Api, Boxes, Photos, RequestBody, signer
+from rig.web.dependencies import Boxes, Photos, RequestBody, TheStudy, signer
 
 LISTS = {"boxes": Boxes, "photos": Photos}
 
@@ -23,7 +23,7 @@ def body_for(work: Callable[..., object], *, without: tuple[str, ...] = ()) -> t
 
 
 def add_correction(router: APIRouter, path: str, work: Callable[..., Entry | None]) -> None:
-    def correct(study: Api, body: Any) -> Entry | None:
+    def correct(study: TheStudy, body: Any) -> Entry | None:
         return work(study, **dict(body) | {"who": signer(study, body.who)})
 
     correct.__annotations__["body"] = body_for(work)

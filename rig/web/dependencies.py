@@ -11,9 +11,6 @@ from rig.api import Study
 from rig.api.console import Console, Running
 from rig.api.parameters import box_numbers, photo_ids
 from rig.base.errors import BadInput
-from rig.study.corrections.history import Author
-from rig.study.folder import StudyFolder
-from rig.study.schedule.sessions import todays_session
 from rig.web.access import Access
 from rig.web.feed import Feed
 
@@ -49,18 +46,11 @@ async def _running(console: TheConsole) -> Running:
 TheRig = Annotated[Running, Depends(_running)]
 
 
-async def _study(rig: TheRig) -> StudyFolder:
+async def _study(rig: TheRig) -> Study:
     return rig.study
 
 
-TheStudy = Annotated[StudyFolder, Depends(_study)]
-
-
-async def _api(rig: TheRig) -> Study:
-    return rig.api
-
-
-Api = Annotated[Study, Depends(_api)]
+TheStudy = Annotated[Study, Depends(_study)]
 
 
 def _or_ranges(parse: Callable[[str], list[int]]) -> BeforeValidator:
@@ -105,7 +95,3 @@ class Signed(RequestBody):
 
     who: str = Field("", description="Default: today's operator.")
     why: str = ""
-
-    def author(self, study: StudyFolder) -> Author:
-        session = None if self.who else todays_session(study)
-        return Author(session.operator if session else self.who, self.why)

@@ -62,7 +62,7 @@ templates.globals.update(chart=chart, url_with=_url_with, navigation=NAVIGATION)
 class _Renderer:
     def __init__(self, request: Request, console: TheConsole, rig: TheRig) -> None:
         version = console.version()  # first, so that a change during the reading shows
-        study, suggestions = rig.api, rig.overviews.latest.suggestions
+        study, suggestions = rig.study, rig.overviews.latest.suggestions
         self._around = {
             "version": version,
             "request": request,

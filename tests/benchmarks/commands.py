@@ -31,22 +31,14 @@ def seconds(*line, cores=None):
 
 def start_up():
     lines = {
-        "bare": (sys.executable, "-c", "import typer, rich, pydantic"),
-        "usable": (
-            sys.executable,
-            "-c",
-            "import typer, rich.console; from pydantic import BaseModel",
-        ),
+        "bare": (sys.executable, "-c", "import typer, pydantic"),
         "rig --help": (*RIG, "--help"),
         "rig optics": (*RIG, "optics"),
     }
     rounds = [[seconds(*line) for line in lines.values()] for _ in range(STARTS)]
-    bare, usable, *ours = map(statistics.median, zip(*rounds, strict=True))
-    for name, taken in zip(list(lines)[2:], ours, strict=True):
-        print(
-            f"{name}: {taken * 1000:.0f} ms = {taken / bare:.2f}x the imports (at most 1.5), and "
-            f"{taken / usable:.2f}x those with rich's console and pydantic's BaseModel"
-        )
+    bare, *ours = map(statistics.median, zip(*rounds, strict=True))
+    for name, taken in zip(list(lines)[1:], ours, strict=True):
+        print(f"{name}: {taken * 1000:.0f} ms (at most 500), {taken / bare:.2f}x the imports")
 
 
 def import_on_cores(study, cards):

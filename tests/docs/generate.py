@@ -11,7 +11,7 @@ import typer
 from rig.cli.main import app
 from rig.protocol.settings import Settings
 from rig.protocol.settings_checks import allowed_values, sections
-from rig.release.contents.rows import TableRow
+from rig.release.contents.rows import ReleaseRow
 
 ROOT = Path(__file__).parents[2]
 NOTICE = "<!-- Written by `make docs`. Change the code, not this page. -->"
@@ -101,7 +101,7 @@ def settings_page():
 
 def columns_page():
     parts = ["# A release's columns", "Tables are UTF-8 CSV. An empty cell is a missing value."]
-    for row in TableRow.__subclasses__():
+    for row in ReleaseRow.__subclasses__():
         rows = [(f"`{name}`", field.description) for name, field in row.model_fields.items()]
         parts += [f"## tables/{row.table}.csv", row.__doc__, table(["Column", "Meaning"], rows)]
     return parts

@@ -41,7 +41,7 @@ class Served:
 
     @property
     def study(self):
-        return self.console.running.study
+        return self.console.running.study._folder
 
     @property
     def station(self):

@@ -10,13 +10,13 @@ def column(description: str) -> Any:
     return Field(description=description)
 
 
-class TableRow(BaseModel):
+class ReleaseRow(BaseModel):
     table: ClassVar[str]
     key: ClassVar[str | None] = None
     refers_to: ClassVar[dict[str, str]] = {}  # a column, and the table whose key it holds
 
 
-class SpeciesRow(TableRow):
+class SpeciesRow(ReleaseRow):
     """Each species that was sown."""
 
     table, key = "species", "species"
@@ -32,7 +32,7 @@ class SpeciesRow(TableRow):
     crops: int = column("Single-plant crops.")
 
 
-class BoxRow(TableRow):
+class BoxRow(ReleaseRow):
     """Each box."""
 
     table, key = "boxes", "box"
@@ -49,7 +49,7 @@ class BoxRow(TableRow):
     private: str = column("The plan's own columns, as JSON; empty unless asked for.")
 
 
-class SessionRow(TableRow):
+class SessionRow(ReleaseRow):
     """Each day at the rig."""
 
     table, key = "sessions", "session"
@@ -60,7 +60,7 @@ class SessionRow(TableRow):
     remark: str = column("Why boxes were left out that day; empty unless asked for.")
 
 
-class ImageRow(TableRow):
+class ImageRow(ReleaseRow):
     """Each tray photo."""
 
     table, key = "images", "image_id"
@@ -92,7 +92,7 @@ class ImageRow(TableRow):
     sha256: str = column("Hash of the camera's original file.")
 
 
-class PlantRow(TableRow):
+class PlantRow(ReleaseRow):
     """Each crop: one plant on one day."""
 
     table, key = "plants", "file"
@@ -123,7 +123,7 @@ class PlantRow(TableRow):
     box_fold: int = column("0-3: no box is in two of these folds.")
 
 
-class CorrectionRow(TableRow):
+class CorrectionRow(ReleaseRow):
     """Each exclusion, override and other correction that was in force."""
 
     table, key = "corrections", "entry"
@@ -135,7 +135,7 @@ class CorrectionRow(TableRow):
     who: str = column("By whom; empty unless asked for.")
 
 
-class ChangeRow(TableRow):
+class ChangeRow(ReleaseRow):
     """Each difference from the version before."""
 
     table = "changes"
@@ -146,7 +146,7 @@ class ChangeRow(TableRow):
     after: str = column("As it is.")
 
 
-class NoteRow(TableRow):
+class NoteRow(ReleaseRow):
     """Each note and plant count; only where asked for."""
 
     table = "notes"

@@ -11,11 +11,11 @@ from rig.base.text import spans
 from rig.protocol.optics import compute_optics
 from rig.protocol.settings import Settings
 from rig.release.contents.manifest import Contents
-from rig.release.contents.rows import TableRow
+from rig.release.contents.rows import ReleaseRow
 from rig.release.options import FIELD_PART, LICENCES
 
 
-def datasheet(contents: Contents, tables: Iterable[type[TableRow]]) -> str:
+def datasheet(contents: Contents, tables: Iterable[type[ReleaseRow]]) -> str:
     manifest = contents.manifest
     images: Counter[tuple[str, object]] = Counter()
     for image in contents.images():

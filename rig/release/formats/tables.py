@@ -17,9 +17,9 @@ from rig.release.contents.rows import (
     ImageRow,
     NoteRow,
     PlantRow,
+    ReleaseRow,
     SessionRow,
     SpeciesRow,
-    TableRow,
 )
 from rig.release.options import LICENCES, Part
 from rig.release.staging import Staging
@@ -35,10 +35,10 @@ SCHEMA_TYPES: dict[object, str] = {
     datetime: "datetime",
 }
 
-Tables = dict[type[TableRow], Callable[[], Iterable[TableRow]]]
+Tables = dict[type[ReleaseRow], Callable[[], Iterable[ReleaseRow]]]
 
 
-def table_path(table: type[TableRow]) -> str:
+def table_path(table: type[ReleaseRow]) -> str:
     return f"tables/{table.table}.csv"
 
 
@@ -87,14 +87,14 @@ def species_index(manifest: Manifest) -> bytes:
     return file.getvalue()
 
 
-def _cells(row: TableRow) -> list[object]:
+def _cells(row: ReleaseRow) -> list[object]:
     return list(row.model_dump(mode="json").values())
 
 
 def _write_metadata(stage: Staging, contents: Contents) -> None:
     """Hugging Face loads each column named file_name or *_file_name as a picture."""
     folders = contents.manifest.options.crop_folders
-    table: type[TableRow] = PlantRow
+    table: type[ReleaseRow] = PlantRow
     rows: Iterator[PlantRow | ImageRow] = contents.crops()
     if not (folders and contents.manifest.crops):
         folders, table, rows = [Part.FULLIMAGES], ImageRow, contents.images()
@@ -134,7 +134,7 @@ def _data_package(manifest: Manifest, tables: Tables, stage: Staging) -> dict[st
     return {name: value for name, value in package.items() if value}
 
 
-def _schema(table: type[TableRow], keys: dict[str, str | None]) -> dict[str, Any]:
+def _schema(table: type[ReleaseRow], keys: dict[str, str | None]) -> dict[str, Any]:
     fields = [
         {
             "name": name,

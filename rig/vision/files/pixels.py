@@ -59,7 +59,7 @@ def decode_rgb(data: bytes) -> NDArray[np.uint8]:
 
 
 def encode_png(pixels: ArrayLike) -> bytes:
-    """Of grey or RGB. Frozen versions of a release depend on these very bytes."""
+    """Of grey or RGB. Migrating a version frozen in format 0001 depends on these very bytes."""
     import cv2  # 25 MB that the previews' process can do without
 
     image = np.asarray(pixels)

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Response
 
 from rig.api import Study
 from rig.api.records import Agenda, BoxStatus, Stage
-from rig.web.dependencies import Api, TheRig
+from rig.web.dependencies import TheRig, TheStudy
 from rig.web.paging import paged
 from rig.web.rendering import Render
 
@@ -18,7 +18,7 @@ router = APIRouter(tags=["boxes"])
 
 @router.get("/boxes", include_in_schema=False)
 def boxes_page(render: Render, rig: TheRig, stage: Stage | None = None, page: int = 1) -> Response:
-    agenda = rig.api.cached(Study.agenda)
+    agenda = rig.study.cached(Study.agenda)
     found = [box for box in agenda.boxes.values() if stage in (None, box.state)]
     tally = Counter(box.state for box in agenda.boxes.values())
     return render(
@@ -34,7 +34,7 @@ def boxes_page(render: Render, rig: TheRig, stage: Stage | None = None, page: in
 
 @router.get("/boxes/{number}", include_in_schema=False)
 def box_page(render: Render, rig: TheRig, number: int) -> Response:
-    captures, agenda = rig.api.captures(box=number), rig.api.cached(Study.agenda)
+    captures, agenda = rig.study.captures(box=number), rig.study.cached(Study.agenda)
     box = agenda.boxes[number]
     accepted = {c.session: c for c in captures if c.id in box.photos.values()}
     return render(
@@ -45,19 +45,19 @@ def box_page(render: Render, rig: TheRig, number: int) -> Response:
         earlier=max((other for other in agenda.boxes if other < number), default=None),
         later=min((other for other in agenda.boxes if other > number), default=None),
         suggestions=[each for each in rig.overviews.read().suggestions if each.box == number],
-        notes=rig.api.notes(box=number),
+        notes=rig.study.notes(box=number),
         species=_species(agenda),
     )
 
 
 @router.get("/api/boxes")
-def boxes(study: Api) -> list[BoxStatus]:
+def boxes(study: TheStudy) -> list[BoxStatus]:
     """As `rig boxes`."""
     return study.boxes()
 
 
 @router.get("/api/due")
-def due(study: Api, on: date | None = None) -> list[BoxStatus]:
+def due(study: TheStudy, on: date | None = None) -> list[BoxStatus]:
     """As `rig due`."""
     return study.due(on=on)
 

@@ -6,7 +6,7 @@ from rig.api import Study
 from rig.api.corrections import CORRECTIONS
 from rig.api.records import Entry, NoteView
 from rig.web.building import add_correction
-from rig.web.dependencies import Api
+from rig.web.dependencies import TheStudy
 from rig.web.paging import paged
 from rig.web.rendering import Render
 
@@ -19,19 +19,19 @@ for name in CORRECTIONS:
 
 
 @router.get("/history", include_in_schema=False)
-def history_page(render: Render, study: Api, page: int = 1) -> Response:
+def history_page(render: Render, study: TheStudy, page: int = 1) -> Response:
     notes = [note for note in study.cached(Study.notes) if not note.box and not note.capture]
     entries = paged(study.cached(Study.history), page, ENTRIES_PER_PAGE)
     return render("history.html", entries=entries, notes=notes)
 
 
 @router.get("/api/history")
-def history(study: Api) -> list[Entry]:
+def history(study: TheStudy) -> list[Entry]:
     """As `rig history`, newest first."""
     return study.history()
 
 
 @router.get("/api/notes")
-def notes(study: Api, box: int | None = None) -> list[NoteView]:
+def notes(study: TheStudy, box: int | None = None) -> list[NoteView]:
     """As `rig notes`."""
     return study.notes(box=box)

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from rig.api.jobs import Job
 from rig.api.uploads import BATCH_PATTERN
-from rig.web.dependencies import FILE_BODY, Api, Folder, Signed, TheConsole, TheRig, signer
+from rig.web.dependencies import FILE_BODY, Folder, Signed, TheConsole, TheRig, TheStudy, signer
 from rig.web.paging import paged
 from rig.web.rendering import Render
 
@@ -26,7 +26,7 @@ class Source(Signed):
 
 
 @router.get("/import", include_in_schema=False)
-def import_page(render: Render, console: TheConsole, study: Api, page: int = 1) -> Response:
+def import_page(render: Render, console: TheConsole, study: TheStudy, page: int = 1) -> Response:
     last = console.jobs.latest.get("import")
     files = paged(last.files if last else (), page, FILES_PER_PAGE)
     photos = study.captures_by_id([file.photo for file in files.rows if file.photo])
@@ -45,4 +45,4 @@ async def upload(
 def start_import(console: TheConsole, rig: TheRig, body: Source) -> Job:
     """Start the job `import`, on a folder or a batch."""
     options = body.model_dump(exclude={"who", "why"})
-    return rig.uploads.start_import(console.jobs, who=signer(rig.api, body.who), **options)
+    return rig.uploads.start_import(console.jobs, who=signer(rig.study, body.who), **options)

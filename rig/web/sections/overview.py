@@ -7,7 +7,7 @@ from fastapi import APIRouter, Response
 
 from rig.api import Study
 from rig.api.records import Agenda, BoxStatus
-from rig.web.dependencies import Api
+from rig.web.dependencies import TheStudy
 from rig.web.paging import paged
 from rig.web.rendering import Render
 from rig.web.sections.boxes import BOXES_PER_PAGE
@@ -25,7 +25,9 @@ class BoxLine:
 
 
 @router.get("/overview")
-def overview_page(render: Render, study: Api, span: int | None = None, page: int = 1) -> Response:
+def overview_page(
+    render: Render, study: TheStudy, span: int | None = None, page: int = 1
+) -> Response:
     agenda = study.cached(Study.agenda)
     boxes = paged(list(agenda.boxes.values()), page, BOXES_PER_PAGE)
     rows = [BoxLine(box, _marks(box, agenda)) for box in boxes.rows]

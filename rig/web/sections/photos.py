@@ -11,7 +11,7 @@ from fastapi.responses import FileResponse
 from rig.api import Study
 from rig.api.previews import Size
 from rig.api.records import CaptureView, ReviewItem, State
-from rig.web.dependencies import Api, TheRig
+from rig.web.dependencies import TheRig, TheStudy
 from rig.web.downloads import FOR_GOOD
 from rig.web.paging import Page, paged
 from rig.web.rendering import Render
@@ -22,7 +22,7 @@ REVIEWS_PER_PAGE = 24
 router = APIRouter(tags=["photos"])
 
 
-def _capture(study: Api, photo: int) -> CaptureView:
+def _capture(study: TheStudy, photo: int) -> CaptureView:
     return study.capture(photo)
 
 
@@ -41,7 +41,11 @@ Caching = Annotated[dict[str, str], Depends(_caching)]
 
 @router.get("/photos", include_in_schema=False)
 def photos_page(
-    render: Render, study: Api, state: State | None = None, on: date | None = None, page: int = 1
+    render: Render,
+    study: TheStudy,
+    state: State | None = None,
+    on: date | None = None,
+    page: int = 1,
 ) -> Response:
     found = study.capture_ids(on=on, state=state)
     ids = paged(found[::-1], page, PHOTOS_PER_PAGE)
@@ -50,7 +54,7 @@ def photos_page(
 
 
 @router.get("/photos/{photo}", include_in_schema=False)
-def photo_page(render: Render, study: Api, capture: ThePhoto) -> Response:
+def photo_page(render: Render, study: TheStudy, capture: ThePhoto) -> Response:
     queue = study.cached(Study.waiting)
     rivals = study.captures(box=capture.box, on=capture.session) if capture.box else []
     return render(
@@ -64,7 +68,7 @@ def photo_page(render: Render, study: Api, capture: ThePhoto) -> Response:
 
 
 @router.get("/review", include_in_schema=False)
-def review_page(render: Render, study: Api, page: int = 1) -> Response:
+def review_page(render: Render, study: TheStudy, page: int = 1) -> Response:
     everything = study.cached(Study.waiting)
     queue = paged(everything, page, REVIEWS_PER_PAGE)
     replaced = [item.capture.replaces_id for item in queue.rows if item.capture.replaces_id]
@@ -78,7 +82,7 @@ def review_page(render: Render, study: Api, page: int = 1) -> Response:
 
 @router.get("/api/captures")
 def captures(
-    study: Api, box: int | None = None, on: date | None = None, state: State | None = None
+    study: TheStudy, box: int | None = None, on: date | None = None, state: State | None = None
 ) -> list[CaptureView]:
     """As `rig captures`."""
     return study.captures(box=box, on=on, state=state)
@@ -108,6 +112,6 @@ def original(rig: TheRig, capture: ThePhoto) -> Response:
 
 
 @router.get("/api/review")
-def review(study: Api) -> list[ReviewItem]:
+def review(study: TheStudy) -> list[ReviewItem]:
     """As `rig review`."""
     return study.review()

@@ -17,7 +17,7 @@ from rig.api.records import (
     State,
 )
 from rig.base.errors import BadInput
-from rig.web.dependencies import Api, RequestBody, Signed, TheRig, signer
+from rig.web.dependencies import RequestBody, Signed, TheRig, TheStudy, signer
 from rig.web.rendering import Render
 from rig.web.sections.photos import ThePhoto
 
@@ -46,16 +46,16 @@ class Choice(RequestBody):
 
 @router.get("/plants/pixels", include_in_schema=False)
 def pixels_page(render: Render, rig: TheRig, photo: int | None = None) -> Response:
-    labelled = rig.api.cached(Study.labelled_pixels)
+    labelled = rig.study.cached(Study.labelled_pixels)
     if photo is None and labelled:
         photo = labelled[-1].capture_id
     try:
-        model, unfitted = rig.api.bayes(), ""
+        model, unfitted = rig.study.bayes(), ""
     except BadInput as error:
         model, unfitted = None, str(error)
     return render(
         "pixels.html",
-        capture=_good_to_label(rig) if photo is None else rig.api.capture(photo),
+        capture=_good_to_label(rig) if photo is None else rig.study.capture(photo),
         labelled=labelled,
         model=model,
         model_key=f"{hash(model) % 2**32:x}",
@@ -67,26 +67,26 @@ def pixels_page(render: Render, rig: TheRig, photo: int | None = None) -> Respon
 
 
 @router.post("/api/pixels/draw")
-def draw(study: Api, body: Drawing) -> list[DrawnPixel]:
+def draw(study: TheStudy, body: Drawing) -> list[DrawnPixel]:
     """Draw pixels at random from a photo, to be labelled. Nothing is stored."""
     return study.draw_pixels(body.photo, body.number)
 
 
 @router.post("/api/corrections/pixels", tags=["corrections"])
-def label(study: Api, body: PixelLabels) -> Entry | None:
+def label(study: TheStudy, body: PixelLabels) -> Entry | None:
     """Add to the labelled pixels that the study's Bayes classifier is fitted on."""
     is_plant = {(pixel.x, pixel.y): pixel.plant for pixel in body.pixels}
     return study.label_pixels(body.photo, is_plant, who=signer(study, body.who), why=body.why)
 
 
 @router.post("/api/corrections/forget-pixels", tags=["corrections"])
-def forget(study: Api, body: Signed) -> Entry | None:
+def forget(study: TheStudy, body: Signed) -> Entry | None:
     """Go back to the paper's parameters."""
     return study.forget_pixels(who=signer(study, body.who), why=body.why)
 
 
 @router.get("/api/bayes")
-def bayes(study: Api) -> BayesModel:
+def bayes(study: TheStudy) -> BayesModel:
     """The study's model, as `rig segment --bayes` reads it."""
     return study.bayes()
 
@@ -98,7 +98,7 @@ async def posterior(rig: TheRig, capture: ThePhoto) -> Response:
 
 
 @router.post("/api/method", status_code=204)
-def use_method(study: Api, body: Choice) -> None:
+def use_method(study: TheStudy, body: Choice) -> None:
     """Set `analysis.method`. The station then measures every photo by it."""
     study.use_method(body.method)
 
@@ -107,6 +107,6 @@ def _good_to_label(rig: Running) -> CaptureView | None:
     """Pixels drawn from a bare box are all soil, so the cover should be near the paper's."""
     days = [day for curve in rig.overviews.read().box_curves for day in curve.days]
     if best := min(days, key=lambda d: abs(d.green_cover - PAPER_BAYES.plant_prior), default=None):
-        return rig.api.capture(best.capture)
-    accepted = rig.api.capture_ids(state=State.ACCEPTED)
-    return rig.api.capture(accepted[-1]) if accepted else None
+        return rig.study.capture(best.capture)
+    accepted = rig.study.capture_ids(state=State.ACCEPTED)
+    return rig.study.capture(accepted[-1]) if accepted else None

@@ -9,7 +9,7 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 from rig.api import Study
 from rig.api.records import PlanChanges
 from rig.api.setup import PaperSize
-from rig.web.dependencies import FILE_BODY, Api, signer
+from rig.web.dependencies import FILE_BODY, TheStudy, signer
 from rig.web.downloads import saved_as
 from rig.web.rendering import Render
 
@@ -33,7 +33,7 @@ FileName = Annotated[str, Query(max_length=255, description="For messages about 
 
 
 @router.get("/plan", include_in_schema=False)
-def plan_page(render: Render, study: Api) -> Response:
+def plan_page(render: Render, study: TheStudy) -> Response:
     boxes = sorted(study.cached(Study.agenda).boxes.values(), key=lambda box: box.species)
     groups = [list(same) for _, same in groupby(boxes, key=lambda box: box.species)]
     groups.sort(key=lambda same: same[0].box)
@@ -41,14 +41,16 @@ def plan_page(render: Render, study: Api) -> Response:
 
 
 @router.post("/api/plan/preview", openapi_extra=FILE_BODY)
-def preview(study: Api, file: File, name: FileName = "plan", merge: bool = False) -> PlanReport:
+def preview(
+    study: TheStudy, file: File, name: FileName = "plan", merge: bool = False
+) -> PlanReport:
     """What a CSV, TSV or xlsx plan would change."""
     return _report(study.plan(file, name=name, merge=merge, dry_run=True))
 
 
 @router.post("/api/plan", openapi_extra=FILE_BODY)
 def apply(
-    study: Api,
+    study: TheStudy,
     file: File,
     name: FileName = "plan",
     merge: bool = False,
@@ -65,7 +67,7 @@ def apply(
 
 
 @router.get("/api/labels.pdf", response_class=Response)
-def labels(study: Api, boxes: str = "", paper: PaperSize = PaperSize.A4) -> Response:
+def labels(study: TheStudy, boxes: str = "", paper: PaperSize = PaperSize.A4) -> Response:
     """Label strips for every box, or for `boxes` such as "1-4, 9"."""
     pdf = study.labels_pdf(boxes.strip() or None, paper)
     return Response(pdf, headers=saved_as("labels.pdf"), media_type="application/pdf")

@@ -10,7 +10,7 @@ from pydantic import Field
 from rig.api.plants import MARKS
 from rig.api.records import BoxCurve, Dismissal, Entry, Overview, ScaleSource, State
 from rig.base.errors import NotFound
-from rig.web.dependencies import Api, Signed, TheRig, signer
+from rig.web.dependencies import Signed, TheRig, TheStudy, signer
 from rig.web.downloads import saved_as
 from rig.web.paging import paged
 from rig.web.rendering import Render
@@ -55,7 +55,7 @@ def growth_page(render: Render, rig: TheRig, species: str = "", page: int = 1) -
 
 
 @router.get("/plants/boxes/{number}", include_in_schema=False)
-def box_plants_page(render: Render, study: Api, number: int) -> Response:
+def box_plants_page(render: Render, study: TheStudy, number: int) -> Response:
     measured, curve = study.box_so_far(number)
     last_seen = {plant: row for row in measured.plants for plant in row.numbers}
     return render(
@@ -67,7 +67,7 @@ def box_plants_page(render: Render, study: Api, number: int) -> Response:
 
 
 @router.get("/plants/boxes/{number}/{plant}", include_in_schema=False)
-def plant_page(render: Render, study: Api, number: int, plant: int) -> Response:
+def plant_page(render: Render, study: TheStudy, number: int, plant: int) -> Response:
     if not (days := study.plant_days(number, plant)):
         raise NotFound(f"No measured photo of box {number} shows a plant {plant}.")
     first = days[0].measurement.day
@@ -85,7 +85,7 @@ def plant_page(render: Render, study: Api, number: int, plant: int) -> Response:
 
 
 @router.get("/plants/photos/{photo}", include_in_schema=False)
-def outlines_page(render: Render, study: Api, capture: ThePhoto) -> Response:
+def outlines_page(render: Render, study: TheStudy, capture: ThePhoto) -> Response:
     outlined = study.outlined_photo(capture.id)
     failures = [] if outlined or not capture.box else study.box_so_far(capture.box)[0].failures
     return render(
@@ -107,7 +107,7 @@ def plants_overview(rig: TheRig) -> Overview:
 
 
 @router.get("/api/plants.csv", response_class=Response)
-def plants_table(study: Api, box: int | None = None) -> Response:
+def plants_table(study: TheStudy, box: int | None = None) -> Response:
     """As `rig measure --csv`, from what is measured so far."""
     return _table("plants", box, study.plants_csv(box))
 
@@ -128,7 +128,7 @@ async def square(
 
 
 @router.post("/api/corrections/plant", tags=["corrections"])
-def plant(study: Api, body: PlantMarking) -> Entry | None:
+def plant(study: TheStudy, body: PlantMarking) -> Entry | None:
     """Mark a find as a stray weed or a false find, or take that back."""
     (verdict,) = (verdict for verdict, mark in MARKS.items() if mark == body.mark)
     return study.plant(body.photo, body.plant, verdict, who=signer(study, body.who), why=body.why)

@@ -18,7 +18,7 @@ from rig.api.records import LICENCES, Part, Shelved, Version
 from rig.api.safety import verification_report
 from rig.base.errors import BadInput, NotFound
 from rig.web.building import body_for
-from rig.web.dependencies import Api, Folder, RequestBody, TheConsole, signer
+from rig.web.dependencies import Folder, RequestBody, TheConsole, TheStudy, signer
 from rig.web.downloads import saved_as
 from rig.web.rendering import Render
 
@@ -53,7 +53,7 @@ Exporting: Any = create_model(
 
 
 @router.get("/dataset", include_in_schema=False)
-def release_page(render: Render, study: Api) -> Response:
+def release_page(render: Render, study: TheStudy) -> Response:
     return render(
         "release.html",
         unsettled=study.cached(Study.unsettled),
@@ -65,13 +65,13 @@ def release_page(render: Render, study: Api) -> Response:
 
 
 @router.get("/api/releases")
-def releases(study: Api) -> list[Version]:
+def releases(study: TheStudy) -> list[Version]:
     """The frozen versions."""
     return study.cached(Study.releases)
 
 
 @router.post("/api/export", status_code=202)
-def start_export(console: TheConsole, study: Api, body: Exporting) -> Job:
+def start_export(console: TheConsole, study: TheStudy, body: Exporting) -> Job:
     """Start the job `export`: a draft, or a new version."""
     if _is_frozen(study, body.version):
         raise BadInput(f"Version {body.version} is frozen already. Name a new one.")
@@ -79,7 +79,7 @@ def start_export(console: TheConsole, study: Api, body: Exporting) -> Job:
 
 
 @router.post("/api/export/again", status_code=202)
-def export_again(console: TheConsole, study: Api, body: Repeating) -> Job:
+def export_again(console: TheConsole, study: TheStudy, body: Repeating) -> Job:
     """Start the job `export` on a frozen version, which comes out as it was."""
     if not _is_frozen(study, body.version):
         raise NotFound("No such version is frozen. Check its name.")
@@ -87,7 +87,7 @@ def export_again(console: TheConsole, study: Api, body: Repeating) -> Job:
 
 
 @router.post("/api/export/verify", status_code=202)
-def verify_export(console: TheConsole, study: Api, body: InFolder) -> Job:
+def verify_export(console: TheConsole, study: TheStudy, body: InFolder) -> Job:
     """Start the job `release-check`: every file against its checksum and its frozen version."""
     work = partial(Study.verify_release, release=body.folder)
     report = partial(verification_report, of=Path(body.folder).name)
@@ -95,19 +95,19 @@ def verify_export(console: TheConsole, study: Api, body: InFolder) -> Job:
 
 
 @router.post("/api/export/remove", status_code=204)
-def remove_export(study: Api, body: OnShelf) -> None:
+def remove_export(study: TheStudy, body: OnShelf) -> None:
     """Delete a release from exports/. Its version stays frozen."""
     study.remove_export(body.name)
 
 
 @router.get("/api/exports")
-def exports(study: Api) -> list[Shelved]:
+def exports(study: TheStudy) -> list[Shelved]:
     """The releases in the study's exports/ folder."""
     return study.exports()
 
 
 @router.get("/api/exports/{name}", response_class=StreamingResponse)
-def download_export(study: Api, name: str) -> Response:
+def download_export(study: TheStudy, name: str) -> Response:
     """A zipped release as one download."""
     export = study.find_export(name)
     if not export.downloads:
@@ -116,7 +116,7 @@ def download_export(study: Api, name: str) -> Response:
 
 
 @router.get("/api/exports/{name}/{file:path}", response_class=FileResponse)
-def download_file(study: Api, name: str, file: str) -> Response:
+def download_file(study: TheStudy, name: str, file: str) -> Response:
     """One file of a zipped release. A download that was cut off can be resumed."""
     path = study.find_export(name).download(file)
     return FileResponse(path, media_type="application/octet-stream", filename=path.name)

@@ -13,7 +13,7 @@ from rig.api.setup import PaperSize
 from rig.api.uploads import BATCH_PATTERN
 from rig.base.errors import BadInput
 from rig.web.building import body_for
-from rig.web.dependencies import Api, TheRig, signer
+from rig.web.dependencies import TheRig, TheStudy, signer
 from rig.web.downloads import saved_as
 from rig.web.rendering import Render
 
@@ -28,7 +28,7 @@ class TargetPhoto(body_for(Study.calibrate, without=("photo",))):  # type: ignor
 
 
 @router.get("/plants/scale", include_in_schema=False)
-def scale_page(render: Render, study: Api, photo: int | None = None) -> Response:
+def scale_page(render: Render, study: TheStudy, photo: int | None = None) -> Response:
     boxless = [item.capture for item in study.cached(Study.waiting) if not item.capture.box]
     return render(
         "scale.html",
@@ -48,13 +48,13 @@ def target(paper: PaperSize = PaperSize.A4) -> Response:
 
 
 @router.get("/api/calibrations")
-def calibrations(study: Api) -> list[CalibrationView]:
+def calibrations(study: TheStudy) -> list[CalibrationView]:
     """As `rig calibrations`."""
     return study.calibrations()
 
 
 @router.post("/api/corrections/calibrate", tags=["corrections"])
-def calibrate_scale(rig: TheRig, study: Api, body: TargetPhoto) -> Entry:
+def calibrate_scale(rig: TheRig, study: TheStudy, body: TargetPhoto) -> Entry:
     """Measure the scale from a photo of the target, in the study or uploaded."""
     uploaded = rig.uploads.batches / body.batch if body.batch else None
     try:

@@ -9,7 +9,7 @@ from rig.api import Study
 from rig.api.records import WEEKDAYS, ScheduleSettings, SessionView, Weekday
 from rig.api.schedule import Closed
 from rig.base.errors import BadInput
-from rig.web.dependencies import Api, RequestBody
+from rig.web.dependencies import RequestBody, TheStudy
 from rig.web.downloads import saved_as
 from rig.web.paging import paged
 from rig.web.rendering import Render
@@ -40,31 +40,31 @@ class WorkingDays(RequestBody):
 
 
 @router.get("/schedule", include_in_schema=False)
-def schedule_page(render: Render, study: Api, page: int = 1) -> Response:
+def schedule_page(render: Render, study: TheStudy, page: int = 1) -> Response:
     past = paged(study.cached(Study.sessions)[::-1], page, SESSIONS_PER_PAGE)
     return render("schedule.html", agenda=study.cached(Study.agenda), past=past, weekdays=WEEKDAYS)
 
 
 @router.get("/api/sessions")
-def sessions(study: Api) -> list[SessionView]:
+def sessions(study: TheStudy) -> list[SessionView]:
     """As `rig sessions`."""
     return study.sessions()
 
 
 @router.post("/api/session/operator")
-def operator(study: Api, body: Operator) -> SessionView | None:
+def operator(study: TheStudy, body: Operator) -> SessionView | None:
     """Start today's session under a name, or hand it over."""
     return study.operator(body.name)
 
 
 @router.post("/api/session/close")
-def close(study: Api, body: Closing) -> Closed:
+def close(study: TheStudy, body: Closing) -> Closed:
     """Close today's session. If boxes are `missing`, it needs a reason."""
     return study.close(why=body.reason)
 
 
 @router.post("/api/schedule/days-off")
-def days_off(study: Api, body: DaysOff) -> ScheduleSettings:
+def days_off(study: TheStudy, body: DaysOff) -> ScheduleSettings:
     """Take days off, or with `off` false make them working days again."""
     length = ((body.last_day or body.first_day) - body.first_day).days + 1
     if not 1 <= length <= LONGEST_ABSENCE_DAYS:
@@ -75,13 +75,13 @@ def days_off(study: Api, body: DaysOff) -> ScheduleSettings:
 
 
 @router.post("/api/schedule/working-days")
-def working_days(study: Api, body: WorkingDays) -> ScheduleSettings:
+def working_days(study: TheStudy, body: WorkingDays) -> ScheduleSettings:
     study.set_working_days([day for day in WEEKDAYS if day in body.days])
     return study.settings.schedule
 
 
 @router.get("/api/calendar.ics", response_class=Response)
-def calendar(study: Api) -> Response:
+def calendar(study: TheStudy) -> Response:
     """The planned sessions."""
     return Response(
         study.calendar_ics(), headers=saved_as("sessions.ics"), media_type="text/calendar"

@@ -24,7 +24,7 @@ from rig.api.records import (
     StudyStatus,
     Task,
 )
-from rig.web.dependencies import Api, RequestBody, TheConsole, TheRig, TheSite
+from rig.web.dependencies import RequestBody, TheConsole, TheRig, TheSite, TheStudy
 from rig.web.feed import Stream, event, events_of
 from rig.web.paging import paged
 from rig.web.rendering import Render
@@ -59,7 +59,7 @@ def last_photos(study: Study) -> LastPhotos | None:
 
 @router.get("/", include_in_schema=False)
 def station_page(render: Render, rig: TheRig, page: int | None = None) -> Response:
-    agenda, last = rig.api.cached(Study.agenda), rig.api.cached(last_photos)
+    agenda, last = rig.study.cached(Study.agenda), rig.study.cached(last_photos)
     work = [box for box in agenda.boxes.values() if box.task is not Task.NONE]
     if page is None:  # the part of the grid that she is working in
         at = last.capture.box if last and last.capture.session == agenda.day else None
@@ -70,7 +70,7 @@ def station_page(render: Render, rig: TheRig, page: int | None = None) -> Respon
         last=last,
         grid=paged(work, page, GRID_SIZE),
         questioned={
-            item.capture.id for item in rig.api.cached(Study.waiting) if item.doubt == "retake"
+            item.capture.id for item in rig.study.cached(Study.waiting) if item.doubt == "retake"
         },
         missing=agenda.still_due(),
         practice=rig.practice,
@@ -132,7 +132,7 @@ def scan(console: TheConsole, body: Scan) -> StationView:
 
 
 @router.get("/api/study")
-def study_at_a_glance(study: Api) -> StudyStatus:
+def study_at_a_glance(study: TheStudy) -> StudyStatus:
     """As `rig status`."""
     return study.status()
 
