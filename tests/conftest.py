@@ -4,7 +4,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, given, settings, strategies
 
 from rig.cli.main import NEW_OBJECTS
 from rig.study.intake.inspector import Inspector
@@ -25,6 +25,8 @@ settings.load_profile("seeded")
 
 def pytest_configure(config):
     gc.set_threshold(NEW_OBJECTS)
+    # Hypothesis looks for its generator among live objects once, and a station freezes those.
+    given(strategies.none())(lambda _: None)()
     stack = ExitStack()
     config.add_cleanup(stack.close)
     stack.enter_context(warm.serving())

@@ -196,7 +196,7 @@ def segment(
     if posterior or method is Method.BAYES:
         segmenter = Segmenter(method, _bayes_model(bayes, study))
     elif bayes:
-        raise BadInput(f"--method {method} has no use for --bayes. Leave out one of them.")
+        raise BadInput(f"The method {method} has no use for a Bayes model. Leave out one of them.")
     true_masks = find_files([Path(against)], PICTURE_SUFFIXES) if against else []
     photos, folder = find_files(paths_of(paths), PICTURE_SUFFIXES), Path(out) if out else None
     jobs, results = plan_jobs(photos, folder, posterior=posterior, true_masks=true_masks), []

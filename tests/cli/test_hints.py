@@ -10,7 +10,8 @@ from tests.kit import rig
 SOURCE = Path(__file__).parents[2] / "rig"
 # Their messages are about what only a command does: starting, rebuilding, and work outside a study.
 PROMPT_ONLY = re.compile(
-    r"cli/|species/|batch.py|listening.py|access.py|practice.py|serial_link.py|creation.py|restore.py"
+    r"cli/|species[/.]|batch.py|listening.py|access.py|practice.py|serial_link.py|creation.py"
+    r"|restore.py"
 )
 STARTING = re.compile(r"rig (serve|init|restore-database) [^`]*`")
 

@@ -245,7 +245,7 @@ def test_a_crashed_driver_loses_no_photo(body, camera, during):
     assert number(camera.shoot()[0]) == 2 and len(body.releases()) == 2
 
 
-def test_a_driver_that_died_while_idle_is_replaced(camera):
+def test_a_driver_that_died_while_idle_is_replaced(cold, camera):
     os.kill(camera.driver_pid, signal.SIGKILL)
     os.waitid(os.P_PID, camera.driver_pid, os.WEXITED | os.WNOWAIT)
     assert list(refusal(camera.prepare)) == ["camera_driver_crashed"]

@@ -106,7 +106,7 @@ def test_each_mishap_gets_its_own_message(tmp_path):
 
 def test_the_cameras_own_button_gives_a_kept_but_rejected_photo(tmp_path):
     with ready_rig(tmp_path) as rig:
-        capture = outcome_of(rig, rig.practice.simulator.press_shutter).capture
+        capture = outcome_of(rig, rig.practice.simulator.body.press_shutter).capture
     assert (capture.box, capture.state, codes(capture)) == (1, "rejected", ["unknown_delay"])
 
 

@@ -81,7 +81,7 @@ def test_every_step_and_ending_is_kept(site, first, second):
         ("lost", "2026-03-03", True, "1 day from now"),
         ("sown", "2025-01-20", False, "406 days before today"),
         ("sown", "2026-03-09", False, "confirm the unusual date"),
-        ("sown", "0027-03-02", True, "not a plausible date"),
+        ("sown", "0027-03-02", True, "is not a whole date"),
     ],
 )
 def test_a_step_on_an_unlikely_day_is_refused(site, step, on, confirmed, cause):

@@ -76,7 +76,7 @@ def test_the_kiosk_needs_no_link_and_everyone_else_does(shared):
 
 def test_another_computer_cannot_pass_for_the_kiosk(shared):
     async def ask():
-        transport = httpx.ASGITransport(create_app(shared.console), client=TABLET)
+        transport = httpx.ASGITransport(create_app(shared.behind), client=TABLET)
         async with httpx.AsyncClient(transport=transport, base_url="http://localhost") as tablet:
             return await tablet.get("/api/status", headers={"X-Forwarded-For": "127.0.0.1"})
 

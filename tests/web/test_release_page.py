@@ -108,7 +108,7 @@ def test_verify_and_backup_ignore_exports(site, zipped, tmp_path):
     assert Path(zipped["path"]) == site.study.root / "exports" / "draft-2026-03-02"
     assert verify(site.study).flaws == []
     back_up(site.study, tmp_path / "backup")
-    assert not list(tmp_path.rglob("*.zip"))
+    assert not list(tmp_path.rglob("draft*"))
 
 
 @pytest.mark.parametrize(

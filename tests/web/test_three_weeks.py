@@ -130,7 +130,7 @@ def set_up(she, backup):
 
 
 def first_session(she):
-    page, camera = she.page, she.site.practice.simulator
+    page, camera = she.page, she.site.practice.simulator.body
     she.comes_in(FIRST_SESSION)
     camera.set_fault(BodyFault.DIAL_TURNED, True)
     go(page, "Check the rig")
