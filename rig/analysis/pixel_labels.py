@@ -3,19 +3,20 @@
 from base64 import b64encode
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 from sqlmodel import col, select
 
 from rig.analysis.pipeline.inputs import fitted_bayes
+from rig.analysis.pipeline.jobs import PhotoJob, Recipe
 from rig.analysis.pipeline.run import photo_reader
 from rig.base.errors import BadInput
 from rig.base.text import count
 from rig.study.corrections.history import Author, Entry, correcting
+from rig.study.db.lookup import get_capture
 from rig.study.db.models import LabelledPixel
 from rig.study.folder import StudyFolder
-from rig.study.photos.captures import view_capture
+from rig.vision.plants.segmenter import DEFAULT_SEGMENTER
 from rig.vision.plants.types import BayesModel
 
 PAPER_PIXELS = 40
@@ -38,11 +39,11 @@ def draw_pixels(
 ) -> list[DrawnPixel]:
     """Uniformly from the whole photo, as in the paper."""
     _check_number(number)
-    path, width, height = _photo(study, capture_id)
+    job, width, height = _photo(study, capture_id)
     drawn = np.random.default_rng(seed).choice(width * height, min(number, width * height), False)
     pixels = [(index % width, index // width) for index in drawn.tolist()]
     with photo_reader() as reader:
-        looks = reader.look_at(path, pixels)
+        looks = reader.look_at(study.root, job, pixels)
     pairs = zip(pixels, looks, strict=True)
     return [DrawnPixel(*pixel, rgb, b64encode(png).decode()) for pixel, (rgb, png) in pairs]
 
@@ -52,12 +53,12 @@ def label_pixels(
 ) -> Entry | None:
     """Adds to the study's labels. A pixel that has one already takes the new one."""
     _check_number(len(is_plant))
-    path, width, height = _photo(study, capture_id)
+    job, width, height = _photo(study, capture_id)
     for x, y in is_plant:
         if not (0 <= x < width and 0 <= y < height):
             raise BadInput(f"Pixel {x}, {y} is outside photo {capture_id}. Draw the pixels again.")
     with photo_reader() as reader:
-        looks = reader.look_at(path, list(is_plant))
+        looks = reader.look_at(study.root, job, list(is_plant))
     with correcting(study, author, "pixels") as correction:
         rows = correction.db.exec(select(LabelledPixel).filter_by(capture_id=capture_id))
         known = {(row.x, row.y): row for row in rows}
@@ -96,9 +97,9 @@ def posterior_png(study: StudyFolder, capture_id: int, long_side_px: int = 1296)
     """Each pixel's probability of being plant, from black to white."""
     if long_side_px not in MAP_SIDES_PX:
         raise BadInput(f"Ask for a map of {MAP_SIDES_PX[0]} to {MAP_SIDES_PX[-1]} px.")
-    path, _, _ = _photo(study, capture_id)
+    job, _, _ = _photo(study, capture_id)
     with photo_reader() as reader:
-        return reader.posterior_map(path, study_bayes(study), long_side_px)
+        return reader.posterior_map(study.root, job, study_bayes(study), long_side_px)
 
 
 def _check_number(number: int) -> None:
@@ -106,8 +107,12 @@ def _check_number(number: int) -> None:
         raise BadInput(f"That is {number} pixels. Take 1 to {MAX_PIXELS_AT_ONCE} at a time.")
 
 
-def _photo(study: StudyFolder, capture_id: int) -> tuple[Path, int, int]:
-    capture = view_capture(study, capture_id)
-    if not (capture.width_px and capture.height_px):
-        raise BadInput(f"Photo {capture_id} cannot be read. Pick another.")
-    return study.root / capture.path, capture.width_px, capture.height_px
+def _photo(study: StudyFolder, capture_id: int) -> tuple[PhotoJob, int, int]:
+    with study.read() as db:
+        capture = get_capture(db, capture_id)
+        if not (capture.width_px and capture.height_px):
+            raise BadInput(f"Photo {capture_id} cannot be read. Pick another.")
+        soil = tuple((x, y) for x, y in capture.soil or ()) or None
+        recipe = Recipe(study.settings, DEFAULT_SEGMENTER)
+        job = PhotoJob(capture.path, capture.sha256, capture.px_per_mm, soil, recipe)
+        return job, capture.width_px, capture.height_px

@@ -17,6 +17,7 @@ from rig.species.audit import Crop
 from rig.species.features import SMALLEST_SIDE_PX, Unusable
 from rig.study.folder import StudyFolder
 from rig.vision.files.pixels import decode_rgb
+from rig.vision.plants.photo import prepare
 from rig.vision.plants.types import Mask, Plant, Rgb
 
 PICTURE_PX = 224
@@ -73,7 +74,7 @@ class Cutter:
         job, shapes = self._plants[capture]
         try:
             data = read_original(self._study.root, job)
-            rgb = decode_rgb(data)
+            rgb = prepare(decode_rgb(data), job.recipe.settings, job.px_per_mm, job.soil).rgb
         except Fault as fault:
             self.unread[capture] = str(fault)
             raise Unusable(str(fault)) from None

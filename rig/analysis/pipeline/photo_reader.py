@@ -5,30 +5,41 @@ from pathlib import Path
 
 import cv2
 
+from rig.analysis.pipeline.jobs import PhotoJob
 from rig.vision.checks.target import measure_target
 from rig.vision.files.pixels import decode_rgb, encode_png
 from rig.vision.files.sources import read_source
 from rig.vision.plants.masks import posterior_levels
-from rig.vision.plants.types import BayesModel
+from rig.vision.plants.photo import prepare
+from rig.vision.plants.types import BayesModel, Rgb
 
 PATCH_PX = 65
 
 
-def look_at(path: Path, pixels: Sequence[tuple[int, int]]) -> list[tuple[tuple[int, ...], bytes]]:
+def look_at(
+    root: Path, job: PhotoJob, pixels: Sequence[tuple[int, int]]
+) -> list[tuple[tuple[int, ...], bytes]]:
+    root: Path, job: PhotoJob, pixels: Sequence[tuple[int, int]]
+) -> list[tuple[tuple[int, ...], bytes]]:
     """Each pixel's colour, and a PNG of its surroundings."""
-    rgb = decode_rgb(read_source(path))
+    rgb = _balanced(root, job)
     return [
         (tuple(rgb[y, x].tolist()), encode_png(cv2.getRectSubPix(rgb, (PATCH_PX,) * 2, (x, y))))
         for x, y in pixels
     ]
 
 
-def posterior_map(path: Path, model: BayesModel, long_side_px: int) -> bytes:
-    levels = posterior_levels(decode_rgb(read_source(path)), model)
+def posterior_map(root: Path, job: PhotoJob, model: BayesModel, long_side_px: int) -> bytes:
+    levels = posterior_levels(_balanced(root, job), model)
     height, width = levels.shape
     shrink = min(1, long_side_px / max(width, height))
     size = (max(1, round(width * shrink)), max(1, round(height * shrink)))
     return encode_png(cv2.resize(levels, size, interpolation=cv2.INTER_AREA))
+
+
+def _balanced(root: Path, job: PhotoJob) -> Rgb:
+    rgb = decode_rgb(read_source(root / job.path))
+    return prepare(rgb, job.recipe.settings, job.px_per_mm, job.soil).rgb
 
 
 class PhotoReader:

@@ -7,10 +7,9 @@ import numpy as np
 
 from rig.protocol.facts import Point
 from rig.protocol.settings import Settings
-from rig.vision.checks.inspection import expected_scale
 from rig.vision.plants.grouping import Group, group_pieces
 from rig.vision.plants.masks import plant_mask
-from rig.vision.plants.photo import find_soil
+from rig.vision.plants.photo import prepare
 from rig.vision.plants.pieces import find_pieces
 from rig.vision.plants.segmenter import DEFAULT_SEGMENTER, Segmenter
 from rig.vision.plants.traits import flag_clumps, measure_plant
@@ -30,14 +29,10 @@ def find_plants(
 ) -> PlantMap:
     """A plant with any part over the soil is kept whole; all else outside it is left out.
 
-    Without `px_per_mm` the scale is the nominal one. Without `soil`, a whole frame is searched for
-    its box.
+    The other arguments are those of `prepare`, which may overwrite `rgb`.
     """
     height, width = rgb.shape[:2]
-    whole_frame, nominal = expected_scale(width, height, settings.optics)
-    scale = px_per_mm or nominal
-    if soil is None and whole_frame:
-        soil = find_soil(rgb, scale, settings.box)
+    rgb, scale, soil = prepare(rgb, settings, px_per_mm, soil)
     mask = plant_mask(rgb, segmenter, px_per_mm=scale)
     pieces = find_pieces(mask, max(2, _LEAST_PIECE_MM2 * scale**2))
     groups = [g for g in group_pieces(pieces, scale) if g.area >= _LEAST_PLANT_MM2 * scale**2]

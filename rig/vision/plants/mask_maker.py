@@ -10,7 +10,7 @@ from rig.protocol.settings import Settings
 from rig.vision.files.pixels import decode_rgb, encode_png
 from rig.vision.plants.finding import find_plants
 from rig.vision.plants.masks import posterior_levels
-from rig.vision.plants.photo import decode_mask
+from rig.vision.plants.photo import decode_mask, prepare
 from rig.vision.plants.scoring import MaskScore, score_mask
 from rig.vision.plants.segmenter import Segmenter
 from rig.vision.plants.types import PlantMap
@@ -32,4 +32,5 @@ class MaskMaker:
         return found, encode_png(mask.view(np.uint8) * np.uint8(255)), score
 
     def posterior_png(self, photo: bytes) -> bytes:
-        return encode_png(posterior_levels(decode_rgb(photo), self.segmenter.bayes))
+        rgb = prepare(decode_rgb(photo), self.settings).rgb
+        return encode_png(posterior_levels(rgb, self.segmenter.bayes))

@@ -1,10 +1,15 @@
-"""Where the soil is in a photo that no intake has seen, and a user's own mask of it."""
+"""A photo made ready for analysis, and a user's own mask of it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from rig.protocol.facts import Point
-from rig.protocol.settings import BoxSettings
+from rig.protocol.settings import BoxSettings, Settings
+from rig.vision.balance import balanced
+from rig.vision.checks.inspection import expected_scale
 from rig.vision.checks.outline import find_outline
 from rig.vision.files.header import open_image
 from rig.vision.files.pixels import load
@@ -13,6 +18,30 @@ from rig.vision.plants.types import Mask, Rgb
 from rig.vision.texture import CELL_PX, measure_texture
 
 _OUTLINE_PX_PER_MM = 2.2
+
+
+class Prepared(NamedTuple):
+    rgb: Rgb  # balanced
+    px_per_mm: float
+    soil: Sequence[Point] | None
+
+
+def prepare(
+    rgb: Rgb,
+    settings: Settings,
+    px_per_mm: float | None = None,
+    soil: Sequence[Point] | None = None,
+) -> Prepared:
+    """All analysis sees a photo through this. It may overwrite `rgb`.
+
+    Without `px_per_mm` the scale is the nominal one. Without `soil`, a whole frame is searched for
+    its box.
+    """
+    whole_frame, nominal = expected_scale(rgb.shape[1], rgb.shape[0], settings.optics)
+    scale = px_per_mm or nominal
+    if soil is None and whole_frame:
+        soil = find_soil(rgb, scale, settings.box)
+    return Prepared(balanced(rgb, soil, settings.box), scale, soil)
 
 
 def decode_mask(data: bytes) -> Mask:
