@@ -19,8 +19,6 @@ PATCH_PX = 65
 def look_at(
     root: Path, job: PhotoJob, pixels: Sequence[tuple[int, int]]
 ) -> list[tuple[tuple[int, ...], bytes]]:
-    root: Path, job: PhotoJob, pixels: Sequence[tuple[int, int]]
-) -> list[tuple[tuple[int, ...], bytes]]:
     """Each pixel's colour, and a PNG of its surroundings."""
     rgb = _balanced(root, job)
     return [
