@@ -83,7 +83,7 @@ class Correcting(Opened):
         return self._change(redate_photos, who, why, photo_ids(photos), moment)
 
     def baseline(self, photo: Photo, *, who: Who = None, why: Why = "") -> Entry | None:
-        """Compare scale and brightness with this photo from now on."""
+        """Compare scale, brightness and colour with this photo from now on."""
         from rig.study.corrections.photos import set_baseline
 
         return self._change(set_baseline, who, why, photo)

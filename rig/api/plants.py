@@ -205,6 +205,8 @@ def segment(
             warn(f"Skipped {result.path}: {result.error}")
         elif against and result.iou is None:
             warn(f"{result.path} has no mask in {against}, so it is not scored.")
+        for problem in result.problems:
+            warn(f"{result.path}: {problem.message}")
         results.append(result)
         progress(len(results), len(jobs), "Segmenting")
     return results

@@ -22,4 +22,5 @@ def segment(results: list[Segmented]) -> Report:
             row += (None if score is None else f"{score:.3f}" for score in (result.iou, result.f1))
         iou, f1 = fmean(r.iou or 0 for r in scored), fmean(r.f1 or 0 for r in scored)
         rows.append([f"Mean of {len(scored)}", "", "", f"{iou:.3f}", f"{f1:.3f}"])
-    return Report(table(headings, rows), attention=len(done) < len(results))
+    unfit = any(problem.effect == "rejects" for r in done for problem in r.problems)
+    return Report(table(headings, rows), attention=unfit or len(done) < len(results))

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from rig.protocol.colour import Colour
+
 # The simulator writes this as EXIF Software, so that its frames stay out of real studies.
 SIMULATED_MARK = "seedling-rig simulator"
 MAX_PIXELS = 100_000_000
@@ -56,3 +58,5 @@ class PhotoFacts:
     white_level: float | None  # of rim and labels, 0–255
     whole_frame: bool = False  # shaped like the rig's frames, so the whole box should be in it
     shows_target: bool = False  # the printed scale target
+    white: Colour | None = None  # of rim and labels
+    colourless: bool = False

@@ -2,9 +2,19 @@
 
 from collections.abc import Iterator
 
+from rig.protocol.colour import (
+    CLIPPED,
+    PLAINLY_WHITE_PERCENT,
+    Colour,
+    brightness,
+    cast_percent,
+    tint_name,
+)
 from rig.protocol.facts import PhotoFacts
 from rig.protocol.problems import Problem, rejects, warns
 from rig.protocol.settings import PictureSettings
+
+COLOUR_CODES = frozenset({"no_colour", "colour_cast"})
 
 
 def picture_problems(facts: PhotoFacts, limits: PictureSettings) -> Iterator[Problem]:
@@ -23,7 +33,29 @@ def picture_problems(facts: PhotoFacts, limits: PictureSettings) -> Iterator[Pro
         yield rejects(
             "too_dark", "The photo is too dark. Let the flash recharge, check that it is clear."
         )
-    if facts.white_level is not None and facts.white_level > limits.max_white_level:
+    elif facts.white_level is not None and facts.white_level > limits.max_white_level:
         yield rejects(
             "too_bright", "The photo is too bright. Check the diffuser, and shade the rig from sun."
         )
+    else:  # a wrong exposure spoils the colours too, and has its own remedy
+        yield from _colour_problems(facts, limits)
+
+
+def _colour_problems(facts: PhotoFacts, limits: PictureSettings) -> Iterator[Problem]:
+    if facts.colourless:
+        yield rejects(
+            "no_colour", "The photo has no colour. Set a colour picture style, and retake."
+        )
+    elif (white := facts.white) and _beyond_repair(white, facts.white_level or 0, limits):
+        yield rejects(
+            "colour_cast",
+            f"The photo is too {tint_name(white)} to correct. Switch off grow lights near the rig, "
+            "check the camera's white balance, and retake.",
+        )
+
+
+def _beyond_repair(white: Colour, level: float, limits: PictureSettings) -> bool:
+    """Too strong a cast, or one that burns out a channel of the rim, which hides how strong."""
+    cast = cast_percent(white)
+    burnt_out = level * max(white) / brightness(white) >= CLIPPED
+    return cast > limits.max_cast_percent or (burnt_out and cast > PLAINLY_WHITE_PERCENT)

@@ -210,6 +210,7 @@ class DriftSettings(Section):
 
     scale_percent: float = setting(2.0, "Change in the box's apparent size.", gt=0, le=50)
     brightness_stops: float = setting(0.5, "Change in the rim's brightness.", gt=0, le=5)
+    colour_percent: float = setting(5.0, "Change in the rim's colour.", gt=0, le=100)
 
 
 class PictureSettings(Section):
@@ -218,6 +219,9 @@ class PictureSettings(Section):
     max_blur_mm: float = setting(0.25, "Blur, as a Gaussian's sigma at the soil.", gt=0, le=10)
     min_white_level: float = setting(118.0, "Darkest label white allowed, 0–255.", ge=0, le=255)
     max_white_level: float = setting(225.0, "Brightest label white allowed, 0–255.", ge=0, le=255)
+    max_cast_percent: float = setting(
+        50.0, "Colour cast: the rim's strongest channel over its weakest.", gt=0, le=1000
+    )
 
     @model_validator(mode="after")
     def _levels_in_order(self) -> Self:

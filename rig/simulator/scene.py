@@ -39,6 +39,12 @@ class Scene:
     leaves_over_rim: int = 0
     blur_px: float = 0  # a Gaussian's σ, on top of the lens's own
     exposure_stops: float = 0
+    tint: tuple[float, float, float] = (
+        1,
+        1,
+        1,
+    )  # of the light: red, green and blue
+    monochrome: bool = False
     scale: float = 1  # the true px/mm over the nominal one
     stray_label: int | None = None  # another box's strip on one side of the rim
     target: Target | None = None

@@ -39,7 +39,7 @@ def expose(
     cv2.GaussianBlur(frame, (0, 0), math.hypot(lens_px, scene.blur_px), frame)
 
     stops = scene.exposure_stops + random.uniform(-FLASH_SPREAD_STOPS, FLASH_SPREAD_STOPS)
-    tones = _tones(2**stops * _light(shot, camera))
+    tones = np.dstack([_tones(2**stops * _light(shot, camera) * share) for share in scene.tint])
     x, y = np.meshgrid(np.linspace(-1, 1, 24), np.linspace(-0.67, 0.67, 16))
     spot_x, spot_y = random.uniform(-0.15, 0.15, 2)
     falloff = 255 * (1 - 0.05 * ((x - spot_x) ** 2 + (y - spot_y) ** 2))
@@ -55,6 +55,8 @@ def expose(
         row, column = random.integers(NOISE_ROWS), random.integers(256)
         speckle = noise[row : row + len(band), column : column + width]
         cv2.addWeighted(band, 1, speckle, grain, -128 * grain, band)
+        if scene.monochrome:
+            cv2.cvtColor(cv2.cvtColor(band, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB, band)
 
 
 def jpeg(frame: MatLike, shot: Shot, settings: Settings) -> bytes:

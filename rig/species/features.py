@@ -11,6 +11,7 @@ from rig.protocol.problems import Fault
 from rig.species import colour, outline
 from rig.species.choices import View
 from rig.species.vocabulary import Descriptors
+from rig.vision.checks.colour import GREY, picture_fault
 from rig.vision.files.header import open_image
 from rig.vision.files.pixels import load
 from rig.vision.plants.masks import plant_mask
@@ -64,14 +65,17 @@ def describe(rgb: Rgb, mask: Mask | None = None, view: View = View.CROP) -> Feat
     if max(height, width) < SMALLEST_SIDE_PX:
         raise Unusable(f"It is under {SMALLEST_SIDE_PX} pixels across. Use a larger picture.")
     rgb = _scaled(rgb, side)
+    # Only a crop's plant is found by colour; a scan or bark may well be grey.
+    if mask is None and (fault := picture_fault(rgb)) and (view is View.CROP or fault is not GREY):
+        raise Unusable(fault.message)
     mask = _subject(rgb, view) if mask is None else _scaled(mask * np.uint8(255), side) > 100
     if mask.sum() < FEWEST_PLANT_PX:
-        raise Unusable(_why_empty(rgb, view))
+        raise Unusable(_why_empty(view))
     square = [(0, side - length) for length in mask.shape]
     rgb, mask = np.pad(rgb, [*square, (0, 0)]), np.pad(mask, square)
     descriptors = {kind: KINDS[kind].describe(rgb, mask) for kind in kinds_of(view)}
     if not any(map(len, descriptors.values())):
-        raise Unusable(_why_empty(rgb, view))
+        raise Unusable(_why_empty(view))
     return Features(view, descriptors)
 
 
@@ -97,9 +101,7 @@ def _subject(rgb: Rgb, view: View) -> Mask:
     return ~dark if border.mean() > 0.5 else dark
 
 
-def _why_empty(rgb: Rgb, view: View) -> str:
+def _why_empty(view: View) -> str:
     if view is not View.CROP:
         return "It shows nothing. Check the picture."
-    if not np.ptp(rgb, axis=2).any():
-        return "It is grey, and plants are found by their green. Use the colour picture."
-    return "No green plant was found in it. Crop it tightly around one plant."
+    return "No plant was found in it. Crop it tightly around one plant."

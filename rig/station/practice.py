@@ -25,6 +25,9 @@ class Mishap(StrEnum):
     SHAKEN = "shaken"
     DARK = "dark"
     GLARE = "glare"
+    GROW_LIGHT = "grow_light"
+    COOL_DAYLIGHT = "cool_daylight"
+    MONOCHROME = "monochrome"
     OFF_CENTRE = "off_centre"
     LEAVES_OVER_LABELS = "leaves_over_labels"
     LABELS_LOST = "labels_lost"
@@ -45,6 +48,9 @@ def scene_of(
         Mishap.SHAKEN: replace(scene, blur_px=study.settings.optics.px_per_mm * SHAKE_MM),
         Mishap.DARK: replace(scene, exposure_stops=-1.7),
         Mishap.GLARE: replace(scene, exposure_stops=1.7),
+        Mishap.GROW_LIGHT: replace(scene, tint=(2, 0.6, 1.5)),
+        Mishap.COOL_DAYLIGHT: replace(scene, tint=(0.8, 1, 1.2)),
+        Mishap.MONOCHROME: replace(scene, monochrome=True),
         Mishap.OFF_CENTRE: replace(scene, offset_mm=(20, 100)),
         Mishap.LEAVES_OVER_LABELS: replace(scene, leaves_over_rim=25),
         Mishap.LABELS_LOST: replace(scene, tray=replace(tray, label="none")),

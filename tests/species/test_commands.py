@@ -76,7 +76,7 @@ def test_odd_pictures_work_or_say_why_not(model, tmp_path):
     (tmp_path / "g-cut.png").write_bytes((tmp_path / "a-rgba.png").read_bytes()[:900])
     answers = rig("identify", tmp_path, "--model", model, code=1)
     assert [answer["ranking"][0]["species"] for answer in answers[:3]] == ["Charlock"] * 3
-    reasons = ["grey", "under 16 pixels", "No green plant", "not a whole"]
+    reasons = ["grey", "under 16 pixels", "No plant", "not a whole"]
     for answer, reason in zip(answers[3:], reasons, strict=True):
         assert answer["ranking"] == []
         assert reason in answer["problems"][0].split(": ", 1)[1]

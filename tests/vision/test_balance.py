@@ -1,14 +1,19 @@
+import io
+
 import numpy as np
 import pytest
 from PIL import Image
 
-from rig.protocol.colour import TRUE_WHITE
+from rig.protocol.colour import TRUE_WHITE, cast_percent
+from rig.protocol.picture_checks import picture_problems
 from rig.protocol.settings import BoxSettings
 from rig.simulator.scene import Scene, Tray
 from rig.vision.balance import balanced, rim_white
+from rig.vision.checks.inspection import inspect_photo
 from rig.vision.files.pixels import decode_rgb
 from rig.vision.plants.finding import find_plants
 from rig.vision.plants.segmenter import Method, Segmenter
+from tests.kit import add_capture, codes, make_study, rig_json
 from tests.vision.pictures import SMALL, frame
 
 BOX = BoxSettings()
@@ -67,3 +72,50 @@ def test_a_cast_changes_neither_area_nor_colour(method):
 
     for gains in CASTS:
         assert area_and_tint(gains) == pytest.approx(area_and_tint(1), rel=0.05)
+
+
+@pytest.mark.parametrize(
+    ("mishap", "words"),
+    [
+        ({"tint": (0.7, 1, 1.4)}, None),
+        ({"tint": (2, 0.6, 1.5)}, "too pink"),
+        ({"tint": (1.6, 1, 0.4)}, "too orange"),
+        ({"tint": (1, 1, 1.9), "exposure_stops": 0.6}, "too blue"),  # burnt out in blue alone
+        ({"monochrome": True}, "no colour"),
+    ],
+)
+def test_only_a_colour_that_cannot_be_undone_asks_for_a_retake(mishap, words):
+    facts = inspect_photo(frame(Scene(Tray(7), **mishap), SMALL), SMALL)
+    messages = [problem.message for problem in picture_problems(facts, SMALL.picture)]
+    assert [words in message for message in messages] == [True] * bool(words)
+
+
+@pytest.mark.parametrize(
+    ("format", "options"), [("PNG", {}), ("JPEG", {}), ("JPEG", {"progressive": True})]
+)
+def test_the_verdict_sees_the_white_that_the_analysis_does(format, options):
+    rgb, file = decode_rgb(frame(Scene(Tray(7)), SMALL)), io.BytesIO()
+    Image.fromarray(rgb).save(file, format, quality=92, compress_level=0, **options)
+    facts = inspect_photo(file.getvalue(), SMALL)
+    assert cast_percent(facts.white, rim_white(rgb, facts.box.soil, SMALL.box)) < 2.5
+
+
+def test_a_drift_in_colour_warns_also_in_a_study_that_began_without_colours(tmp_path, clock):
+    with make_study(tmp_path / "study", clock) as study:
+        add_capture(study, 1)
+        clock.wait(days=1)
+        assert codes(add_capture(study, 2, white=(160, 162, 166))) == []
+        assert codes(add_capture(study, 3, white=(150, 153, 158))) == []
+        green = add_capture(study, 4, white=(160, 173.4, 166))
+    assert (green.state, codes(green)) == ("accepted", ["colour_drift"])
+    assert "7 % more green" in green.problems[0].message
+
+
+def test_segment_says_what_is_grey_nearly_black_or_bare(tmp_path):
+    rgb = drawn_box()
+    Image.fromarray(rgb).save(tmp_path / "bare.png")
+    Image.fromarray(rgb).convert("L").save(tmp_path / "grey.jpg")
+    Image.fromarray(rgb[..., 1].astype(np.uint16) * 16).save(tmp_path / "twelve-bits.tif")
+    results = rig_json("segment", tmp_path, code=1)
+    found = [[problem["code"] for problem in each["problems"]] for each in results]
+    assert found == [["no_plant"], ["no_colour"], ["too_dark"]]

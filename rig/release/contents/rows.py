@@ -81,7 +81,7 @@ class ImageRow(ReleaseRow):
     flash_fired: bool | None = column("From EXIF.")
     camera: str | None = column("From EXIF.")
     lens: str | None = column("From EXIF.")
-    width_px: int | None = column("Of the stored pixels; EXIF orientation is not applied.")
+    width_px: int | None = column("Of the stored pixels, which no reader turns.")
     height_px: int | None = column("Of the stored pixels.")
     px_per_mm: float | None = column("Scale at the soil.")
     scale_source: str | None = column("calibrated with a target, or nominal from the lens.")
@@ -89,7 +89,7 @@ class ImageRow(ReleaseRow):
     overridden: bool = column("A person accepted it although it failed a check.")
     problems: str = column("Codes of its warnings and overridden checks, space-separated.")
     protocol: int = column("Which of the datasheet's protocols was in force.")
-    sha256: str = column("Hash of the camera's original file.")
+    sha256: str = column("Hash of the camera's original, before any Orientation tag was reset.")
 
 
 class PlantRow(ReleaseRow):

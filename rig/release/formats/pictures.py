@@ -13,6 +13,7 @@ from rig.release.contents.rows import PlantRow
 from rig.release.options import FIELD_PART, Options, Part
 from rig.release.staging import BLOCK_BYTES, Staging
 from rig.vision.files.pixels import decode_rgb, encode_png
+from rig.vision.files.structure import unturned
 from rig.vision.plants.types import Plant, Rgb
 
 
@@ -21,7 +22,9 @@ def write_pictures(stage: Staging, root: Path, photo: ReleasedPhoto, options: Op
     converts = options.png and not photo.source.endswith(".png")
     trays = Part.FULLIMAGES in options.parts
     if trays and not converts:
-        stage.write(f"{Part.FULLIMAGES}/{photo.image.file}", data, photo.image.sha256)
+        tray = unturned(data)  # or masks and crops would fit only in readers that ignore the tag
+        known_hash = photo.image.sha256 if tray is data else None
+        stage.write(f"{Part.FULLIMAGES}/{photo.image.file}", tray, known_hash)
     if not (photo.crops or (trays and converts)):
         return
     rgb = decode_rgb(data)

@@ -127,13 +127,13 @@ def redate_photos(
 
 
 def set_baseline(study: StudyFolder, author: Author, capture_id: int) -> Entry | None:
-    """From this photo on, scale and brightness are compared with the rig as it now is."""
+    """From this photo on, scale, brightness and colour are compared with the rig as it now is."""
     with correcting(study, author, "baseline") as correction:
         capture = get_capture(correction.db, capture_id)
         if capture.state not in GOOD_STATES:
             raise BadInput(f"Photo {capture_id} is {capture.state}. Use an accepted photo.")
         correction.update(capture, baseline=True)
-        correction.summary = f"Made photo {capture_id} the baseline for scale and brightness."
+        correction.summary = f"Made photo {capture_id} the baseline for scale and light."
         end_outdated_calibrations(correction, capture)
     return correction.entry
 

@@ -141,6 +141,7 @@ class Capture(SQLModel, table=True):
     rim_px_per_mm: float | None = None
     blur_mm: float | None = None
     white_level: float | None = None
+    white: list[float] | None = Field(default=None, sa_type=JSON)  # the rim's red, green and blue
     outline: list[Point] | None = Field(default=None, sa_type=JSON)
     soil: list[Point] | None = Field(default=None, sa_type=JSON)
     problems: list[Problem] = Field(default_factory=list, sa_type=ProblemList)
@@ -155,6 +156,8 @@ class Capture(SQLModel, table=True):
     first_try_of: int | None = None  # filed by hand, behind the retake that came at once
     same_box_as: list[int] = Field(default_factory=list, sa_type=JSON)  # as a person has seen
     baseline: bool = False
+    trusted: bool | None = None  # a person's word on its measurements,
+    judged_mm2: float | None = None  # which showed this much plant
 
     # What follows from all that: see `settle`. Only a box that a person gave is set directly.
     box: int | None = Field(default=None, foreign_key="box.number", index=True)

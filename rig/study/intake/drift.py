@@ -1,4 +1,4 @@
-"""Warning when the rig no longer looks as it did: a bumped camera, a tiring flash."""
+"""Warning when the rig no longer looks as it did: a bumped camera, a tiring flash, a lamp."""
 
 import math
 from collections.abc import Iterator
@@ -6,6 +6,7 @@ from statistics import median
 
 from sqlmodel import Session, col, func, select
 
+from rig.protocol.colour import Colour, cast_percent, tint_name
 from rig.protocol.problems import Problem, warns
 from rig.protocol.settings import DriftSettings
 from rig.protocol.state import State
@@ -13,11 +14,11 @@ from rig.study.db.models import Capture, HistoryEntry
 
 REFERENCE_PHOTOS = 30
 GAMMA = 2.2
-DRIFT_CODES = frozenset({"scale_drift", "brightness_drift"})
+DRIFT_CODES = frozenset({"scale_drift", "brightness_drift", "colour_drift"})
 
 
 def drift_problems(db: Session, capture: Capture, limits: DriftSettings) -> Iterator[Problem]:
-    scales, levels = _reference(db, capture)
+    scales, levels, whites = _reference(db, capture)
     if capture.rim_px_per_mm and capture.px_per_mm and scales:
         percent = 100 * (capture.rim_px_per_mm / capture.px_per_mm / median(scales) - 1)
         if abs(percent) > limits.scale_percent:
@@ -34,12 +35,24 @@ def drift_problems(db: Session, capture: Capture, limits: DriftSettings) -> Iter
                 f"The photo is {abs(stops):.1f} stops {'brighter' if stops > 0 else 'darker'} than "
                 "in earlier photos. Check flash and diffuser, or make this the new baseline.",
             )
+    if capture.white and whites:
+        white, usual = _median_tint([capture.white]), _median_tint(whites)
+        if (percent := cast_percent(white, usual)) > limits.colour_percent:
+            yield warns(
+                "colour_drift",
+                f"The photo is {percent:.0f} % more {tint_name(white, usual)} than earlier photos. "
+                "Check lamps and white balance, or make this the new baseline.",
+            )
 
 
-def _reference(db: Session, capture: Capture) -> tuple[list[float], list[float]]:
+def _median_tint(whites: list[list[float]]) -> Colour:
+    return median(r / g for r, g, _ in whites), 1, median(b / g for _, g, b in whites)
+
+
+def _reference(db: Session, capture: Capture) -> tuple[list[float], list[float], list[list[float]]]:
     """The first photos since the baseline, not the latest, so that a slow drift adds up."""
     over_nominal = col(Capture.rim_px_per_mm) / col(Capture.px_per_mm)
-    query = select(over_nominal, Capture.white_level, col(Capture.session))
+    query = select(over_nominal, Capture.white_level, col(Capture.session), col(Capture.white))
     # likely() keeps SQLite to the index on taken_at, so that it reads only these few.
     earlier = query.where(
         func.likely(col(Capture.state) == State.ACCEPTED),
@@ -52,7 +65,12 @@ def _reference(db: Session, capture: Capture) -> tuple[list[float], list[float]]
         earlier = earlier.where(col(Capture.taken_at) > baseline.taken_at)
     first = db.exec(earlier.order_by(col(Capture.taken_at)).limit(REFERENCE_PHOTOS)).all()
     rows += [row for row in first if row[2] < capture.session] or first  # today's, if no others
-    return [scale for scale, _, _ in rows if scale], [level for _, level, _ in rows if level]
+    whites = [row[3] for row in rows if row[3]]
+    if rows and not whites:  # they are from before colour was recorded
+        coloured = earlier.where(func.json_type(Capture.white) == "array")
+        oldest = db.exec(coloured.order_by(col(Capture.taken_at)).limit(1))
+        whites = [row[3] for row in oldest if row[3]]
+    return [row[0] for row in rows if row[0]], [row[1] for row in rows if row[1]], whites
 
 
 def _baseline(db: Session, capture: Capture) -> Capture | None:

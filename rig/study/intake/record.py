@@ -74,7 +74,7 @@ def record(
             capture.original_name = original_name
             filing = judge(sight, settings, roster_at(db, capture.taken_at), scanned_box)
             if isinstance(sight, PhotoFacts):
-                _copy_facts(capture, sight, settings.optics)
+                _copy_facts(db, capture, sight, settings.optics)
             _file(db, capture, filing, remarks)
             if capture.state is State.ACCEPTED:
                 capture.problems = [*capture.problems, *drift_problems(db, capture, settings.drift)]
@@ -121,18 +121,29 @@ def _protocol_id(db: Session, settings: Settings) -> int:
     return protocol.id
 
 
-def _copy_facts(capture: Capture, facts: PhotoFacts, optics: OpticsSettings) -> None:
+def _copy_facts(db: Session, capture: Capture, facts: PhotoFacts, optics: OpticsSettings) -> None:
     capture.sqlmodel_update(asdict(facts.exif))  # only the keys that are columns
     capture.width_px, capture.height_px = facts.width_px, facts.height_px
     capture.px_per_mm = (
         optics.px_per_mm
         * (max(facts.width_px, facts.height_px) / optics.image_width_px)
-        * ((facts.exif.focal_length_mm or optics.focal_length_mm) / optics.focal_length_mm)
+        * _lens_ratio(db, facts, optics)
     )
     capture.blur_mm, capture.white_level = facts.blur_mm, facts.white_level
+    capture.white = list(facts.white) if facts.white else None
     if facts.box:
         capture.outline, capture.soil = list(facts.box.outline), list(facts.box.soil)
         capture.rim_px_per_mm = facts.box.rim_px_per_mm
+
+
+def _lens_ratio(db: Session, facts: PhotoFacts, optics: OpticsSettings) -> float:
+    """A focal length means something only on its own sensor, so another camera's is not used."""
+    ratio = (facts.exif.focal_length_mm or optics.focal_length_mm) / optics.focal_length_mm
+    size = {facts.width_px, facts.height_px}
+    if ratio == 1 or size != {optics.image_width_px, optics.image_height_px}:
+        return 1
+    passed = select(Capture.camera).filter_by(state=State.ACCEPTED, overridden=False)
+    return ratio if db.exec(passed.limit(1)).first() in (None, facts.exif.camera) else 1
 
 
 def _file(db: Session, capture: Capture, filing: Filing, remarks: Sequence[Problem]) -> None:

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from rig.protocol.settings import BoxSettings
+from rig.vision.balance import rim_points
 from rig.vision.checks.outline import Outline
 from rig.vision.files.pixels import Grey
 from rig.vision.picture import Picture, percentile
@@ -12,9 +13,9 @@ from rig.vision.texture import STONE_ENERGY, Texture
 _JUDGEABLE_WHITE = 50  # below this, a box could hide in the dark
 
 
-def white_level(picture: Picture, outline: Outline | None) -> float:
+def white_level(picture: Picture, outline: Outline | None, box: BoxSettings) -> float:
     """The white of rim and labels; with no box found, that of the brightest areas."""
-    values = _rim_values(picture, outline) if outline else np.empty(0, np.uint8)
+    values = _rim_values(picture, outline, box) if outline else np.empty(0, np.uint8)
     share = 95
     if not len(values):
         values, share = picture.shrunk(picture.factor_for(1.2))[::2, ::2].ravel(), 98
@@ -42,17 +43,8 @@ def rig_is_empty(picture: Picture, texture: Texture, box: BoxSettings) -> bool:
     )
 
 
-def _rim_values(picture: Picture, outline: Outline) -> Grey:
-    outer, soil = outline.outer, outline.soil
-    rim = (outer.length - soil.length) / 2
-    along = np.linspace(0, 1, 300)[:, None, None]
-    rings = []
-    for share in (0.3, 0.5, 0.7):
-        corners = soil.moved(
-            0, 0, soil.length + 2 * share * rim, soil.height + 2 * share * rim
-        ).corners
-        rings.append(corners + along * (np.roll(corners, 1, axis=0) - corners))
-    points = np.reshape(rings, (-1, 2))
+def _rim_values(picture: Picture, outline: Outline, box: BoxSettings) -> Grey:
+    points = rim_points(outline.soil.corners, box)
     factor = picture.factor_for(4)
     x, y = (points[picture.holds(points, 2 * factor)] / factor).astype(int).T
     return np.asarray(picture.shrunk(factor)[y, x])

@@ -30,7 +30,7 @@ _SAMPLES = 72  # across the rim at each of them
 class Outline:
     outer: Patch
     soil: Patch
-    px_per_mm: float | None  # None unless all four sides are seen
+    px_per_mm: float | None  # None unless two opposite sides are seen
 
     @property
     def sides(self) -> list[Patch]:
@@ -196,7 +196,7 @@ def _fit(picture: Picture, soil: Patch, box: BoxSettings) -> Outline | None:
     return Outline(
         rectangle,
         rectangle.moved(0, 0, rectangle.length - 2 * width, rectangle.height - 2 * width),
-        float(scale) if whole.all() else None,
+        float(scale) if whole.any() else None,
     )
 
 

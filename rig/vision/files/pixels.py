@@ -2,6 +2,8 @@
 
 import re
 import warnings
+from collections.abc import Callable
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -11,8 +13,12 @@ from PIL import ExifTags, Image
 
 from rig.protocol.problems import Fault, rejects
 from rig.vision.files.header import Header, open_image, read_header
+from rig.vision.files.structure import top_of_jpeg
 
 Grey = NDArray[np.uint8]
+Glance = Callable[[int], NDArray[np.uint8]]  # RGB, down to at least this row of the photo
+
+GLANCE_REDUCTION = 8
 
 _TRUNCATED = rejects("truncated", "The file is cut short. Copy it again, or retake the photo.")
 _UNREADABLE = rejects("unreadable", "The file is damaged. Copy it again, or retake the photo.")
@@ -33,19 +39,36 @@ _UNDO_TURN = {
 
 def decode_grey(data: bytes, header: Header, reduction: int) -> Grey:
     """Luminance, with each side divided by `reduction` (1, 2, 4 or 8) and rounded up."""
+    return decode_for_checks(data, header, reduction)[0]
+
+
+def decode_for_checks(data: bytes, header: Header, reduction: int) -> tuple[Grey, Glance]:
+    """As `decode_grey`, and a way to see the colours, reduced by `GLANCE_REDUCTION`."""
     width, height = -(-header.width_px // reduction), -(-header.height_px // reduction)
     if header.format == "jpeg":
         # Pillow paints over missing and corrupt JPEG data in silence; simplejpeg reports it.
         try:
             pixels = simplejpeg.decode_jpeg(data, "GRAY", min_width=width, min_height=height)
-            return np.asarray(pixels[:, :, 0])
+            return np.asarray(pixels[:, :, 0]), partial(_glance_at_jpeg, data, header)
         except ValueError as error:
             if _JPEG_CUT.search(str(error)):
                 raise Fault(_TRUNCATED) from None
             if _JPEG_DAMAGED.search(str(error)):
                 raise Fault(_UNREADABLE) from None
             # What remains is an oddity, such as rare chroma sampling, which Pillow can judge.
-    return np.asarray(load(open_image(data), "L").reduce(reduction))
+    image = load(open_image(data), "RGB")
+    small = np.asarray(image.reduce(GLANCE_REDUCTION))
+    return np.asarray(image.convert("L").reduce(reduction)), lambda _: small
+
+
+def _glance_at_jpeg(data: bytes, header: Header, rows: int) -> NDArray[np.uint8]:
+    """At this size nearly all the time goes on unpacking, which can only start at the top."""
+    rows = min(max(rows, GLANCE_REDUCTION), header.height_px)
+    width, height = -(-header.width_px // GLANCE_REDUCTION), -(-rows // GLANCE_REDUCTION)
+    top = top_of_jpeg(data, rows)
+    return np.asarray(
+        simplejpeg.decode_jpeg(top, "RGB", min_width=width, min_height=height, strict=False)
+    )
 
 
 def decode_rgb(data: bytes) -> NDArray[np.uint8]:

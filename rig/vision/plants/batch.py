@@ -9,6 +9,7 @@ from rig.base.child import Child, ChildLost
 from rig.base.cores import share_out
 from rig.base.durable import write_durably
 from rig.base.errors import BadInput, RigError
+from rig.protocol.problems import Problem
 from rig.protocol.settings import Settings
 from rig.vision.files.sources import read_source
 from rig.vision.plants.method import Method
@@ -42,6 +43,7 @@ class Segmented:
     iou: float | None = None  # this and `f1` are against the user's own mask
     f1: float | None = None
     error: str | None = None
+    problems: list[Problem] = field(default_factory=list)  # it is grey, nearly black or bare
 
 
 def plan_jobs(
@@ -93,7 +95,7 @@ def run_jobs(
                 read_source(job.photo),
                 read_source(job.true_mask) if job.true_mask else None,
             )
-            found, png, score = child.within(DEADLINE_S).segment(photo, true)
+            found, png, score, problem = child.within(DEADLINE_S).segment(photo, true)
             files = {job.mask: png} if job.mask else {}
             if job.posterior:
                 files[job.posterior] = child.within(DEADLINE_S).posterior_png(photo)
@@ -116,6 +118,7 @@ def run_jobs(
             green_cover=found.green_cover,
             iou=score.iou if score else None,
             f1=score.f1 if score else None,
+            problems=[problem] if problem else [],
         )
 
     return share_out(new_child, run, jobs)

@@ -1,0 +1,39 @@
+import io
+
+import cv2
+import numpy as np
+import pytest
+from PIL import ExifTags, Image, ImageOps
+
+from rig.vision.files.pixels import decode_rgb
+from rig.vision.files.structure import unturned
+
+
+def saved(format, orientation, endian="<", **options):
+    pixels = np.random.default_rng(0).integers(256, size=(16, 24, 3), dtype=np.uint8)
+    exif, file = Image.Exif(), io.BytesIO()
+    exif.endian = endian
+    exif.update({ExifTags.Base.Model: "600D", ExifTags.Base.Orientation: orientation})
+    Image.fromarray(pixels).save(file, format, exif=exif, **options)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("orientation", [3, 6, 8])
+@pytest.mark.parametrize(
+    ("format", "options"),
+    [("JPEG", {}), ("JPEG", {"endian": ">"}), ("PNG", {}), ("TIFF", {}), ("TIFF", {"big_tiff": 1})],
+)
+def test_every_reader_sees_the_stored_pixels(format, options, orientation):
+    original = saved(format, orientation, **options)
+    data, stored = unturned(original), decode_rgb(original)
+    by_pillow = np.asarray(ImageOps.exif_transpose(Image.open(io.BytesIO(data))))
+    by_opencv = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR_RGB)
+    assert np.array_equal(decode_rgb(data), stored)
+    for seen in (by_pillow, by_opencv):
+        assert np.abs(seen.astype(int) - stored).max() <= 2
+
+
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "TIFF"])
+def test_an_upright_or_broken_file_stays_byte_for_byte(format):
+    data = saved(format, 1)
+    assert all(unturned(data[:end]) == data[:end] for end in (*range(120), len(data)))
