@@ -27,7 +27,8 @@ def cast_percent(white: Colour, wanted: Colour = TRUE_WHITE) -> float:
 def tint_name(white: Colour, wanted: Colour = TRUE_WHITE) -> str:
     red, green, blue = (1 / gain for gain in gains_for(white, wanted))
     tints = {"orange": red / blue, "blue": blue / red}
-    tints |= {"green": green**2 / (red * blue), "pink": red * blue / green**2}
+    greener = green / (red * blue) ** 0.5
+    tints |= {"green": greener, "pink": 1 / greener}
     return max(tints, key=tints.__getitem__)
 
 
