@@ -9,6 +9,7 @@ from rig.analysis.plants.rows import (
     MaskedPlant,
     PlantMeasurement,
 )
+from rig.protocol.problems import Problem
 from rig.protocol.state import State
 from rig.study.folder import StudyFolder
 from rig.study.photos.captures import view_capture
@@ -26,6 +27,7 @@ class OutlinedPhoto:
     view: tuple[int, int, int, int]  # x, y, width, height: the soil and all that leans over it
     totals: BoxMeasurement
     plants: list[MaskedPlant]
+    doubt: Problem | None  # why its measurements are withheld
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ def outlined_photo(study: StudyFolder, capture_id: int) -> OutlinedPhoto | None:
         if photo.capture.id == capture_id and photo.shapes:
             found = photo.shapes.found
             size = found.width_px, found.height_px
-            return OutlinedPhoto(*size, _view(found), photo.totals, photo.plants)
+            return OutlinedPhoto(*size, _view(found), photo.totals, photo.plants, photo.doubt)
     return None
 
 

@@ -21,7 +21,7 @@ def dismiss_plant(
     The mark is kept as a pixel of the photo, so it outlives numbers and methods.
     """
     with study.read() as db:
-        box = _accepted_box(db, capture_id)
+        box = accepted_box(db, capture_id)
         snapshot = take_snapshot(study, db, [box])
     (measured,) = boxes_so_far(snapshot, [capture_id])
     photo = next((each for each in measured.photos if each.capture.id == capture_id), None)
@@ -44,8 +44,8 @@ def dismiss_plant(
     return correction.entry
 
 
-def _accepted_box(db: Session, capture_id: int) -> int:
+def accepted_box(db: Session, capture_id: int) -> int:
     capture = get_capture(db, capture_id)
     if capture.box is None or capture.state is not State.ACCEPTED:
-        raise BadInput(f"Photo {capture_id} is {capture.state}. Mark the plant in an accepted one.")
+        raise BadInput(f"Photo {capture_id} is {capture.state}. Only accepted ones are measured.")
     return capture.box

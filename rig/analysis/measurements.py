@@ -24,13 +24,18 @@ class Measurements:
     boxes: list[BoxMeasurement] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)
     pending: list[int] = field(default_factory=list)  # photos not measured yet
+    withheld: list[Failure] = field(default_factory=list)  # their rows come only if asked for
 
 
 def measure_study(
-    study: StudyFolder, boxes: Collection[int] | None = None, progress: Progress = no_progress
+    study: StudyFolder,
+    boxes: Collection[int] | None = None,
+    progress: Progress = no_progress,
+    *,
+    withheld: bool = False,
 ) -> Measurements:
     """Compute what is missing, on every core."""
-    return _joined(_whole_boxes(study, read_snapshot(study, boxes), (), progress))
+    return _joined(whole_boxes(study, read_snapshot(study, boxes), (), progress), withheld)
 
 
 def measured_so_far(study: StudyFolder, boxes: Collection[int] | None = None) -> Measurements:
@@ -48,7 +53,7 @@ def masked_boxes(
     study: StudyFolder, snapshot: Snapshot, wanted: set[int], progress: Progress = no_progress
 ) -> Iterator[MeasuredBox]:
     """The `wanted` photos, one box at a time. Numbers and edits come from all of a box's photos."""
-    for box in _whole_boxes(study, snapshot, wanted, progress):
+    for box in whole_boxes(study, snapshot, wanted, progress):
         yield replace(
             box,
             photos=[photo for photo in box.photos if photo.capture.id in wanted],
@@ -56,18 +61,20 @@ def masked_boxes(
         )
 
 
-def _whole_boxes(
+def whole_boxes(
     study: StudyFolder, snapshot: Snapshot, shaped: Collection[int], progress: Progress
 ) -> Iterator[MeasuredBox]:
     for series, tracked in track_boxes(study.root, snapshot, shaped, progress):
         yield measure_box(series, tracked, snapshot.calibrations)
 
 
-def _joined(boxes: Iterable[MeasuredBox]) -> Measurements:
+def _joined(boxes: Iterable[MeasuredBox], withheld: bool = False) -> Measurements:
     joined = Measurements()
     for box in boxes:
-        joined.plants += (row for photo in box.photos for row in photo.rows)
-        joined.boxes += (photo.totals for photo in box.photos)
+        photos = box.photos if withheld else box.believed
+        joined.plants += (row for photo in photos for row in photo.rows)
+        joined.boxes += (photo.totals for photo in photos)
+        joined.withheld += box.withheld
         joined.failures += box.failures
         joined.pending += box.pending
     return joined

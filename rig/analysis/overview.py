@@ -62,6 +62,7 @@ class Overview:
     suggestions: list[Suggestion] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)
     pending: list[int] = field(default_factory=list)  # photos not measured yet
+    withheld: list[Failure] = field(default_factory=list)
     obstacle: str = ""  # why nothing can be measured
 
 
@@ -74,6 +75,7 @@ class BoxSummary:
     suggestions: list[Suggestion]
     failures: list[Failure]
     pending: list[int]
+    withheld: list[Failure]
 
 
 class Overviews:
@@ -134,7 +136,7 @@ class Overviews:
         photographed = {own.box: own for own in snapshot.boxes}
         snapshot = replace(snapshot, boxes=[photographed.get(n, BoxPhotos(n)) for n in stale])
         for own, measured in zip(snapshot.boxes, boxes_so_far(snapshot), strict=True):
-            box, days = by_number[own.box], [photo.totals for photo in measured.photos]
+            box, days = by_number[own.box], [photo.totals for photo in measured.believed]
             series = series_of(box, snapshot.rulebook, (photo.session for photo in own.photos))
             summaries[own.box] = BoxSummary(
                 revisions[own.box],
@@ -142,6 +144,7 @@ class Overviews:
                 _suggestions(box, days, covered, _worth_ending(series, today)),
                 measured.failures,
                 measured.pending,
+                measured.withheld,
             )
         self._summaries = {box: summaries.get(box) or self._summaries[box] for box in revisions}
         self.latest = _joined(list(self._summaries.values()), study.settings.box)
@@ -162,6 +165,7 @@ def _joined(summaries: Sequence[BoxSummary], settings: BoxSettings) -> Overview:
         suggestions=[each for summary in summaries for each in summary.suggestions],
         failures=[each for summary in summaries for each in summary.failures],
         pending=[each for summary in summaries for each in summary.pending],
+        withheld=[each for summary in summaries for each in summary.withheld],
     )
 
 

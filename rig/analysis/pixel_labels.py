@@ -1,7 +1,7 @@
 """The pixels that a person labels plant or background, and the Bayes classifier fitted on them."""
 
 from base64 import b64encode
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,10 +17,11 @@ from rig.study.db.lookup import get_capture
 from rig.study.db.models import LabelledPixel
 from rig.study.folder import StudyFolder
 from rig.vision.plants.segmenter import DEFAULT_SEGMENTER
-from rig.vision.plants.types import BayesModel
+from rig.vision.plants.types import BayesModel, Method
 
 PAPER_PIXELS = 40
 MAX_PIXELS_AT_ONCE = 500
+MOST_TRIED = 50_000  # enough, even if the soil is a fiftieth of the photo
 MAP_SIDES_PX = range(16, 4097)
 
 Pixel = tuple[int, int]  # x, y
@@ -37,11 +38,25 @@ class DrawnPixel:
 def draw_pixels(
     study: StudyFolder, capture_id: int, number: int = PAPER_PIXELS, seed: int | None = None
 ) -> list[DrawnPixel]:
-    """Uniformly from the whole photo, as in the paper."""
+    """Uniformly from the soil, or from the whole photo if it shows no box."""
     _check_number(number)
     job, width, height = _photo(study, capture_id)
-    drawn = np.random.default_rng(seed).choice(width * height, min(number, width * height), False)
-    pixels = [(index % width, index // width) for index in drawn.tolist()]
+    tried = min(width * height, MOST_TRIED)
+    drawn = np.random.default_rng(seed).choice(width * height, tried, False)
+    points = np.column_stack([drawn % width, drawn // width])
+    if job.soil:
+        corners = np.array(job.soil)
+        sides, offsets = np.roll(corners, -1, axis=0) - corners, points[:, None] + 0.5 - corners
+        inwards = sides[:, 0] * offsets[..., 1] - sides[:, 1] * offsets[..., 0]
+        points = points[(inwards > 0).all(axis=1)]  # the corners go clockwise
+    return _shown(study, job, [(x, y) for x, y in points[:number].tolist()])
+
+
+def pick_pixel(study: StudyFolder, capture_id: int, pixel: Pixel) -> DrawnPixel:
+    return _shown(study, _job_with(study, capture_id, [pixel]), [pixel])[0]
+
+
+def _shown(study: StudyFolder, job: PhotoJob, pixels: list[Pixel]) -> list[DrawnPixel]:
     with photo_reader() as reader:
         looks = reader.look_at(study.root, job, pixels)
     pairs = zip(pixels, looks, strict=True)
@@ -53,20 +68,17 @@ def label_pixels(
 ) -> Entry | None:
     """Adds to the study's labels. A pixel that has one already takes the new one."""
     _check_number(len(is_plant))
-    job, width, height = _photo(study, capture_id)
-    for x, y in is_plant:
-        if not (0 <= x < width and 0 <= y < height):
-            raise BadInput(f"Pixel {x}, {y} is outside photo {capture_id}. Draw the pixels again.")
+    job = _job_with(study, capture_id, is_plant)
     with photo_reader() as reader:
         looks = reader.look_at(study.root, job, list(is_plant))
     with correcting(study, author, "pixels") as correction:
         rows = correction.db.exec(select(LabelledPixel).filter_by(capture_id=capture_id))
         known = {(row.x, row.y): row for row in rows}
         for ((x, y), plant), ((red, green, blue), _) in zip(is_plant.items(), looks, strict=True):
+            colour = {"red": red, "green": green, "blue": blue}
             if row := known.get((x, y)):
-                correction.update(row, plant=plant)
+                correction.update(row, plant=plant, **colour)
             else:
-                colour = {"red": red, "green": green, "blue": blue}
                 correction.add(
                     LabelledPixel(capture_id=capture_id, x=x, y=y, plant=plant, **colour)
                 )
@@ -88,6 +100,16 @@ def forget_pixels(study: StudyFolder, author: Author) -> Entry | None:
     return correction.entry
 
 
+def use_method(study: StudyFolder, author: Author, method: Method) -> Entry | None:
+    with correcting(study, author, "method") as correction:
+        if method is Method.BAYES:
+            fitted_bayes(correction.db)
+        before = study.settings.analysis.method
+        correction.change_setting("analysis.method", before, method.value)
+        correction.summary = f"Changed the method from {before} to {method}."
+    return correction.entry
+
+
 def study_bayes(study: StudyFolder) -> BayesModel:
     with study.read() as db:
         return fitted_bayes(db)
@@ -105,6 +127,14 @@ def posterior_png(study: StudyFolder, capture_id: int, long_side_px: int = 1296)
 def _check_number(number: int) -> None:
     if not 1 <= number <= MAX_PIXELS_AT_ONCE:
         raise BadInput(f"That is {number} pixels. Take 1 to {MAX_PIXELS_AT_ONCE} at a time.")
+
+
+def _job_with(study: StudyFolder, capture_id: int, pixels: Iterable[Pixel]) -> PhotoJob:
+    job, width, height = _photo(study, capture_id)
+    for x, y in pixels:
+        if not (0 <= x < width and 0 <= y < height):
+            raise BadInput(f"Pixel {x}, {y} is outside photo {capture_id}. Pick one within it.")
+    return job
 
 
 def _photo(study: StudyFolder, capture_id: int) -> tuple[PhotoJob, int, int]:

@@ -161,6 +161,7 @@ class Console:
                 ]
                 state += [*backup.warnings, *backup.study_flaws]
             state += running.overviews.latest.suggestions
+            state += running.overviews.latest.withheld
             if practice := running.practice:
                 state.append((practice.box, practice.mishap))
         return f"{hash(tuple(state)) % 2**64:x}"

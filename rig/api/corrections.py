@@ -64,6 +64,18 @@ class Correcting(Opened):
 
         return self._change(confirm_retakes, who, why, photo_ids(photos))
 
+    def trust(self, photos: Photos, *, who: Who = None, why: Why = "") -> Entry | None:
+        """Say that photos' doubtful measurements are right, after looking at the outlines."""
+        from rig.analysis.judging import judge_measurements
+
+        return self._change(judge_measurements, who, why, photo_ids(photos), trusted=True)
+
+    def distrust(self, photos: Photos, *, who: Who = None, why: Why = "") -> Entry | None:
+        """Say that photos' measurements are wrong. The photos stay, with no numbers or crops."""
+        from rig.analysis.judging import judge_measurements
+
+        return self._change(judge_measurements, who, why, photo_ids(photos), trusted=False)
+
     def redate(
         self,
         photos: Photos,
@@ -195,5 +207,6 @@ class Correcting(Opened):
 # Each of these is a command, and a route under /api/corrections/.
 CORRECTIONS = (
     *("file", "accept", "exclude", "restore", "choose", "confirm", "redate", "baseline"),
+    *("trust", "distrust"),
     *("refile", "relabelled", "mark", "species", "exchange", "note", "undo"),
 )

@@ -5,12 +5,12 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from rig.api.opened import Opened
 from rig.api.parameters import About, File, FirstDay, LastDay, Numbers, Who, Why, box_numbers
+from rig.api.photos import Photographing
 from rig.base.report import Report
 
 if TYPE_CHECKING:
-    from rig.api.records import Exported, Shelved, Verification, Version
+    from rig.api.records import Exported, Failure, Shelved, Verification, Version
     from rig.release.options import Options
     from rig.study.corrections.history import Author
     from rig.study.folder import StudyFolder
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 Texts = Sequence[str] | str | None
 
 
-class Releasing(Opened):
+class Releasing(Photographing):
     def export(
         self,
         destination: Annotated[File, About("A new folder.", metavar="DEST")],
@@ -88,13 +88,12 @@ class Releasing(Opened):
         options = self._export_options(given)
         check_export(self._folder, Path(destination), options, given.get("version"))
 
-    def unsettled(self) -> list[str]:
+    def unsettled(self, withheld: Sequence[Failure] | None = None) -> list[str]:
         """A sentence for each gap that photos waiting in Review would leave in a version."""
         from rig.release.contents.selection import unsettled
         from rig.release.options import Options
-        from rig.study.photos.review import review_queue
 
-        return unsettled(review_queue(self._folder), Options(), freezing=True)
+        return unsettled(self.all_waiting(withheld), Options(), freezing=True)
 
     def releases(self) -> list[Version]:
         """List the frozen versions."""

@@ -12,7 +12,7 @@ from rig.base.progress import Progress, no_progress
 from rig.protocol.state import State
 
 if TYPE_CHECKING:
-    from rig.api.records import CaptureView, ReviewItem, Scanned, Tally
+    from rig.api.records import CaptureView, Failure, ReviewItem, Scanned, Tally
 
 
 class Photographing(Opened):
@@ -85,13 +85,24 @@ class Photographing(Opened):
         """List the photos that wait for a person, with the boxes that each may show."""
         from rig.study.photos.review import with_suggestions
 
-        return with_suggestions(self._folder, self.waiting() if items is None else items)
+        return with_suggestions(self._folder, self.all_waiting() if items is None else items)
 
     def waiting(self) -> list[ReviewItem]:
-        """As `review`, but quick, since it suggests nothing. `review` takes a part of this list."""
+        """Those of `all_waiting` that the records alone tell, which is quick."""
         from rig.study.photos.review import review_queue
 
         return review_queue(self._folder)
+
+    def all_waiting(self, withheld: Sequence[Failure] | None = None) -> list[ReviewItem]:
+        """As `review` without suggestions; that takes a part of this list. It measures nothing.
+
+        An overview's `withheld` saves reading the measurements again.
+        """
+        from rig.analysis.judging import review_items, withheld_so_far
+        from rig.study.photos.review import one_each
+
+        withheld = withheld_so_far(self._folder) if withheld is None else withheld
+        return one_each(self.waiting(), review_items(self._folder, withheld))
 
 
 def scan(

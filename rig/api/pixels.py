@@ -1,10 +1,10 @@
 """Labelling pixels, the Bayes classifier that is fitted on them, and the study's method."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 from rig.api.opened import Opened
-from rig.api.parameters import Who, Why, choice
+from rig.api.parameters import About, Who, Why, choice
 from rig.vision.plants.method import Method
 
 if TYPE_CHECKING:
@@ -13,10 +13,16 @@ if TYPE_CHECKING:
 
 class Labelling(Opened):
     def draw_pixels(self, photo: int, number: int, seed: int | None = None) -> list[DrawnPixel]:
-        """Draw pixels at random from a photo, to be labelled. Nothing is stored."""
+        """Draw pixels at random from a photo's soil, to be labelled. Nothing is stored."""
         from rig.analysis.pixel_labels import draw_pixels
 
         return draw_pixels(self._folder, photo, number, seed)
+
+    def pick_pixel(self, photo: int, x: int, y: int) -> DrawnPixel:
+        """One pixel of your choice, as `draw_pixels` shows it."""
+        from rig.analysis.pixel_labels import pick_pixel
+
+        return pick_pixel(self._folder, photo, (x, y))
 
     def label_pixels(
         self,
@@ -48,10 +54,14 @@ class Labelling(Opened):
 
         return study_bayes(self._folder)
 
-    def use_method(self, method: Method | str) -> None:
-        """Every photo is then measured by it. Labels that give no model are refused first."""
-        from rig.study.settings_changes import change_settings
+    def use_method(
+        self,
+        method: Annotated[Method | str, About("How plant is told from soil.")],
+        *,
+        who: Who = None,
+        why: Why = "",
+    ) -> Entry | None:
+        """Change the method that every photo is measured by."""
+        from rig.analysis.pixel_labels import use_method
 
-        if (chosen := choice(Method, method)) is Method.BAYES:
-            self.bayes()
-        change_settings(self._folder, {"analysis": {"method": chosen.value}})
+        return self._change(use_method, who, why, choice(Method, method))

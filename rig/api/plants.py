@@ -32,7 +32,6 @@ if TYPE_CHECKING:
         BoxCurve,
         BoxMeasurement,
         Entry,
-        Failure,
         Measurements,
         OutlinedPhoto,
         PlantDay,
@@ -54,21 +53,35 @@ MARKS = {PlantVerdict.WEED: "stray_weed", PlantVerdict.FALSE: "false_find", Plan
 
 
 class MeasuredRows[Row](list[Row]):
-    """A list that also names the photos that could not be measured, and so have no rows."""
+    """A list that also names the photos with no rows: `failures`, and those `withheld`."""
 
-    def __init__(self, rows: Iterable[Row], failures: list[Failure]) -> None:
+    def __init__(self, rows: Iterable[Row], found: Measurements) -> None:
         super().__init__(rows)
-        self.failures = failures
+        self.failures, self.withheld = found.failures, found.withheld
+
+    @property
+    def needs_attention(self) -> bool:
+        return any(each.waits for each in (*self.failures, *self.withheld))
 
 
 class Measuring(Opened):
     @overload
     def measure(
-        self, *, box: OnlyBoxes = None, by_box: Literal[False] = False, csv: File | None = None
+        self,
+        *,
+        box: OnlyBoxes = None,
+        by_box: Literal[False] = False,
+        csv: File | None = None,
+        withheld: bool = False,
     ) -> MeasuredRows[PlantMeasurement]: ...
     @overload
     def measure(
-        self, *, box: OnlyBoxes = None, by_box: Literal[True], csv: File | None = None
+        self,
+        *,
+        box: OnlyBoxes = None,
+        by_box: Literal[True],
+        csv: File | None = None,
+        withheld: bool = False,
     ) -> MeasuredRows[BoxMeasurement]: ...
     def measure(
         self,
@@ -78,6 +91,7 @@ class Measuring(Opened):
             bool, About("A row for each box and day, not for each plant.", ("--boxes",))
         ] = False,
         csv: Annotated[File | None, About("Write a CSV file.", metavar="FILE")] = None,
+        withheld: Annotated[bool, About("Also the rows that are doubtful or found wrong.")] = False,
     ) -> MeasuredRows[Any]:
         """Measure every plant on every day. Only what has changed is computed.
 
@@ -85,11 +99,11 @@ class Measuring(Opened):
         """
         from rig.analysis.plants.tables import boxes_csv, plants_csv
 
-        path, found = output_file(csv, ".csv") if csv else None, self._measured(box)
+        path, found = output_file(csv, ".csv") if csv else None, self._measured(box, withheld)
         if path:
             pieces = boxes_csv(found.boxes) if by_box else plants_csv(found.plants)
             write_durably(path, b"".join(pieces))
-        return MeasuredRows(found.boxes if by_box else found.plants, found.failures)
+        return MeasuredRows(found.boxes if by_box else found.plants, found)
 
     def growth(self, *, box: OnlyBoxes = None) -> MeasuredRows[SpeciesGrowth]:
         """Each species' area per plant, by age. It measures what is not measured yet."""
@@ -99,7 +113,7 @@ class Measuring(Opened):
         with self._folder.read() as db:
             plan = all_boxes(db)
         found = self._measured(box)
-        return MeasuredRows(growth_rows(plan, found.boxes), found.failures)
+        return MeasuredRows(growth_rows(plan, found.boxes), found)
 
     def plant(
         self,
@@ -147,15 +161,21 @@ class Measuring(Opened):
         from rig.analysis.plants.tables import plants_csv
 
         boxes = boxes_so_far(read_snapshot(self._folder, None if box is None else [box]))
-        return plants_csv(row for each in boxes for photo in each.photos for row in photo.rows)
+        return plants_csv(row for each in boxes for photo in each.believed for row in photo.rows)
 
-    def _measured(self, boxes: Numbers | None) -> Measurements:
+    def _measured(self, boxes: Numbers | None, withheld: bool = False) -> Measurements:
         from rig.analysis.measurements import measure_study
 
         numbers = None if boxes is None else box_numbers(boxes)
-        found = measure_study(self._folder, numbers, partial(self._progress, doing="Measuring"))
+        found = measure_study(
+            self._folder, numbers, partial(self._progress, doing="Measuring"), withheld=withheld
+        )
         for failure in found.failures:
             warn(f"Photo {failure.capture} of box {failure.box}: {failure.problem.message}")
+        if doubts := [each for each in found.withheld if each.waits]:
+            for each in doubts:
+                warn(f"Photo {each.capture} of box {each.box} is in doubt. {each.problem.message}")
+            warn("Their measurements wait in Review. Settle them with `rig trust` or `distrust`.")
         if nominal := sum(day.scale_source == "nominal" for day in found.boxes):
             warn(
                 f"The scale is nominal for {count(nominal, 'photo')}; `rig calibrate` measures it."

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import date
 from typing import TYPE_CHECKING, Annotated
 
-from rig.api.opened import Opened
 from rig.api.parameters import About, File, On, UnusualDate, Why, Written, output_file
+from rig.api.photos import Photographing
 from rig.base.durable import write_durably
 from rig.base.errors import BadInput
 
@@ -19,12 +19,12 @@ class Closed:
     missing: list[int]  # boxes that were due, and have no accepted photo
 
 
-class Scheduling(Opened):
+class Scheduling(Photographing):
     def status(self) -> StudyStatus:
         """Show the study at a glance."""
         from rig.study.status import study_status
 
-        return study_status(self._folder)
+        return study_status(self._folder, len(self.all_waiting()))
 
     def agenda(self) -> Agenda:
         """Every box as it stands today, the planned sessions, and what threatens them."""

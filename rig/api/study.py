@@ -19,7 +19,6 @@ from rig.base.progress import Progress, no_progress
 class Study(
     Planning,
     Scheduling,
-    Photographing,
     Correcting,
     Calibrating,
     Measuring,
@@ -27,6 +26,7 @@ class Study(
     Auditing,
     Releasing,
     Safeguarding,
+    Photographing,
 ):
     """Safe to use beside a running station. A `with` block closes its database at the end."""
 

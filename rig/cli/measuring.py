@@ -36,7 +36,7 @@ def calibrate(made: Calibrated) -> str:
     ]
     if made.photos_nominal:
         lines.append(
-            f"The scale stays nominal for {count(made.photos_nominal, 'photo')}. "
+            f"No calibration covers {count(made.photos_nominal, 'photo')}. "
             "If the camera stood as it does now, calibrate again with --from."
         )
     return "\n".join(lines)
@@ -52,7 +52,7 @@ def calibrations(found: list[CalibrationView]) -> str:
         for c in found
     ]
     headings = ("Id", "From", "Until", "px/mm", "Over nominal", "Photos", "Target")
-    return table(headings, rows, "No calibrations, so the scale is nominal.")
+    return table(headings, rows, "No calibrations, so each box's rim gives the scale.")
 
 
 @group.runs(Study.measure)
@@ -62,10 +62,11 @@ def measure(call: partial[MeasuredRows[Any]]) -> None:
         text = f"Wrote {count(len(rows), 'row')} to {csv}."
     elif not shared.json:  # a large study's table takes a while
         text = _box_table(rows) if call.keywords["by_box"] else _plant_table(rows)
-    finish(rows, Report(text, attention=bool(rows.failures)))
+    finish(rows, Report(text, attention=rows.needs_attention))
 
 
 group.shows(Study.plant)(describe_entry)
+group.shows(Study.use_method, "method")(describe_entry)
 
 
 def _plant_table(plants: list[PlantMeasurement]) -> str:
@@ -84,6 +85,7 @@ def _plant_table(plants: list[PlantMeasurement]) -> str:
 
 def _remarks(plant: PlantMeasurement) -> str:
     remarks = (
+        plant.withheld and f"withheld: {plant.withheld}",
         plant.mark and plant.mark.replace("_", " "),
         plant.doubt and f"unsure: {plant.doubt}",
         plant.merged_with and f"with {' '.join(map(str, plant.merged_with))}",
@@ -100,8 +102,8 @@ def _box_table(boxes: list[BoxMeasurement]) -> str:
             *(b.box, b.species, b.day, b.capture, b.count, b.unsure),
             *(f"{b.area_mm2:.0f}", f"{b.green_cover:.1%}"),
             None if b.growth_rate_per_day is None else f"{b.growth_rate_per_day:.3f}",
-            *(b.scale_source, f"{b.method} {b.version}"),
+            *(b.scale_source, f"{b.method} {b.version}", b.withheld),
         )
         for b in boxes
     ]
-    return table((*headings, "Growth/day", "Scale", "Method"), rows, "No accepted photos.")
+    return table((*headings, "Growth/day", "Scale", "Method", "Withheld"), rows, "No measurements.")

@@ -50,6 +50,8 @@ def review(queue: list[ReviewItem]) -> Report:
             missing = name_boxes(item.missing_boxes)
             text += f"\nPhoto {item.capture.id} may show {missing}, with no photo that day."
     hint = "\nSettle them with `rig file`, `accept`, `exclude`, `choose` or `confirm`."
+    if any(item.doubt == "measurements" for item in queue):
+        hint += "\nFor doubtful measurements, there are also `rig trust` and `distrust`."
     return Report(text + hint * bool(queue), attention=bool(queue))
 
 

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 from rig.base.progress import Progress, no_progress
 from rig.base.text import count, name_photos
-from rig.release.contents.selection import select_photos
+from rig.release.contents.selection import select_photos, without_doubtful
 from rig.release.options import Options, Part
 from rig.release.preflight import check_export
 from rig.release.staging import BLOCK_BYTES, check_space, staged
@@ -109,9 +109,10 @@ def _make(
         chosen = select_photos(study, db, options, freezing=version is not None)
     if Part.FULLIMAGES in options.parts:  # before minutes of measuring; the crops are added after
         check_space(destination, sum(photo.size_bytes for photo in chosen.photos) + SPARE_BYTES)
+    chosen = without_doubtful(study, chosen, options, progress_of("Measuring"))
     with TemporaryDirectory(prefix="rig-") as scratch:
         spool = Path(scratch, "photos.jsonl.gz")
-        contents = gather(study, chosen, options, version, earlier, spool, progress_of("Measuring"))
+        contents = gather(study, chosen, options, version, earlier, spool, progress_of("Listing"))
         needed = sum(bytes_needed(photo, options) for photo in contents.photos())
         check_space(destination, needed + SPARE_BYTES)
         with staged(destination) as stage:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from rig.analysis.judging import review_items, withheld_so_far
 from rig.base.errors import BadInput
 from rig.release.contents.selection import refuse_unsettled
 from rig.release.options import Options
@@ -28,7 +29,8 @@ def check_export(
     if version is not None:
         _check_name(version, [each.version for each in earlier])
         options = _citable(options, options_of(earlier[-1]) if earlier else Options())
-    refuse_unsettled(review_queue(study), options, freezing=version is not None)
+    queue = [*review_queue(study), *review_items(study, withheld_so_far(study))]
+    refuse_unsettled(queue, options, freezing=version is not None)
     return options
 
 

@@ -26,6 +26,12 @@ def change_settings(study: StudyFolder, changes: Changes) -> None:
                 _remember_rules(study)
 
 
+def change_plain_settings(study: StudyFolder, changes: Changes) -> None:
+    """For use within a transaction, and so not for the schedule."""
+    with exclusively(study.root, "settings", LOCK_WAIT_S), writing_to_disk():
+        change_settings_file(study.settings_file, changes)
+
+
 def _remember_rules(study: StudyFolder) -> None:
     with study.write() as db:
         remember_rules(db, study)

@@ -10,7 +10,6 @@ from rig.protocol.problems import Problem
 from rig.protocol.state import Stage, State
 from rig.study.db.models import Capture
 from rig.study.folder import StudyFolder
-from rig.study.photos.review import review_queue
 from rig.study.safety.backup_status import BackupStatus, backup_status
 from rig.study.schedule.agenda import Task, read_agenda
 from rig.study.schedule.sessions import SessionView, todays_session
@@ -34,7 +33,7 @@ class StudyStatus:
     warnings: list[Problem]
 
 
-def study_status(study: StudyFolder) -> StudyStatus:
+def study_status(study: StudyFolder, to_review: int) -> StudyStatus:
     agenda, identity = read_agenda(study), study.identity
     boxes = agenda.boxes.values()
     with study.read() as db:
@@ -55,7 +54,7 @@ def study_status(study: StudyFolder) -> StudyStatus:
         overdue=[box.box for box in boxes if box.task is Task.OVERDUE],
         next_session=next((day for day in agenda.sessions if day > agenda.day), None),
         missed_days=sum(len(box.missed) for box in boxes),
-        to_review=len(review_queue(study)),
+        to_review=to_review,
         backup=backup,
         warnings=[*agenda.warnings, *backup.warnings],
     )

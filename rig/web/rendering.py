@@ -62,7 +62,9 @@ templates.globals.update(chart=chart, url_with=_url_with, navigation=NAVIGATION)
 class _Renderer:
     def __init__(self, request: Request, console: TheConsole, rig: TheRig) -> None:
         version = console.version()  # first, so that a change during the reading shows
-        study, suggestions = rig.study, rig.overviews.latest.suggestions
+        study, overview = rig.study, rig.overviews.latest
+        waiting = {item.capture.id for item in study.cached(Study.waiting)}
+        waiting |= {each.capture for each in overview.withheld if each.waits}
         self._around = {
             "version": version,
             "request": request,
@@ -72,7 +74,7 @@ class _Renderer:
             "identity": study.identity,
             "today": study.today(),
             "session": study.cached(Study.session),
-            "badges": {"/review": len(study.cached(Study.waiting)), "/plants": len(suggestions)},
+            "badges": {"/review": len(waiting), "/plants": len(overview.suggestions)},
             "backup": study.backup_status(),
             "jobs": console.jobs.latest,
         }

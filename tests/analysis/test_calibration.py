@@ -133,9 +133,9 @@ def test_measurements_follow_at_once_and_back_again(grown, tmp_path):
 
     before, photo = measured_so_far(grown), saved(tmp_path, shot())
     calibrate(grown, ME, photo)
-    assert sources() == ["nominal", "calibrated", "calibrated"]
+    assert sources() == ["rim", "calibrated", "calibrated"]
     after = measured_so_far(grown)
-    assert after.boxes[1].area_mm2 == pytest.approx(before.boxes[1].area_mm2 / 1.03**2, rel=0.004)
+    assert after.boxes[1].area_mm2 == pytest.approx(before.boxes[1].area_mm2, rel=0.006)
     assert after.boxes[1].growth_rate_per_day == before.boxes[1].growth_rate_per_day
 
     calibrate(grown, ME, photo, first_day=date(2026, 2, 1), last_day=date(2026, 2, 4))

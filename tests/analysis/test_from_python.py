@@ -69,3 +69,19 @@ def test_score_takes_plain_values(tmp_path):
     assert rig.score(str(file)).folds == pytest.approx([1, 1 / 3])
     with pytest.raises(BadInput, match="seed"):
         rig.score(file, seed=-1)
+
+
+def test_a_change_of_method_is_in_the_history_and_can_be_undone(grown):
+    study = rig.api.Study(grown)
+    first = study.use_method("exg", why="as in the paper")
+    assert study.history()[0].summary == "Changed the method from default to exg."
+    assert study.use_method("exg") is None
+    rig_json("-C", study.path, "method", "exgr")
+    with pytest.raises(BadInput, match="has changed since, to exgr"):
+        study.undo(first.id)
+    with pytest.raises(BadInput, match="Shorten it"):
+        study.use_method("bayes", why="x" * 3000)
+    study.undo()
+    assert study.settings.analysis.method == "exg"
+    study.undo()
+    assert study.settings.analysis.method == "default"

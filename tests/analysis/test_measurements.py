@@ -41,7 +41,7 @@ def work_done(study):
 def test_the_command_gives_plants_and_boxes(grown, tmp_path):
     rows = rig_json("-C", grown.root, "measure", "--box", 33, "--csv", tmp_path / "plants.csv")
     assert {(r["box"], r["scale_source"], r["method"]) for r in rows} == {
-        (33, "nominal", "default")
+        (33, "rim", "default")
     }
     with (tmp_path / "plants.csv").open(encoding="utf-8-sig") as file:
         written = [(int(r["plant"]), float(r["area_mm2"])) for r in csv.DictReader(file)]
@@ -49,7 +49,7 @@ def test_the_command_gives_plants_and_boxes(grown, tmp_path):
     first, second, _ = rig_json("-C", grown.root, "measure", "--box", 33, "--boxes")
     own = [row["area_mm2"] for row in rows if row["capture"] == second["capture"]]
     assert second["area_mm2"] == pytest.approx(sum(own), abs=0.2)
-    assert second["green_cover"] == pytest.approx(sum(own) / 1.03**2 / (240 * 180), rel=0.05)
+    assert second["green_cover"] == pytest.approx(sum(own) / (240 * 180), rel=0.05)
     rate = math.log(second["area_mm2"] / first["area_mm2"]) / 2
     assert (first["growth_rate_per_day"], second["growth_rate_per_day"]) == (
         None,

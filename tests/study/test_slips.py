@@ -97,27 +97,29 @@ def test_a_typed_box_in_which_nothing_grows_is_remarked_on(study):
 @pytest.mark.parametrize("rim_seen", [True, False])
 def test_a_calibration_does_not_outlive_a_moved_camera(study, clock, rim_seen):
     def calibrate(px_per_mm):
-        numbers = dict.fromkeys(
-            ("px_per_mm", "nominal_px_per_mm", "thin_lens_px_per_mm"), px_per_mm
-        )
+        numbers = dict.fromkeys(("nominal_px_per_mm", "thin_lens_px_per_mm"), 3.52)
+        numbers["px_per_mm"] = px_per_mm
         lens = {"long_side_px": 1728, "focal_length_mm": 50, "height_mm": 0, "bar_mm": 200}
         days = {"first_day": study.today(), "taken_on": study.today()}
         add_calibration(study, ME, Calibration(photo="", sha256="", **numbers, **lens, **days))
 
     def sources():
         with study.read() as db:
-            return [scale_of(c, all_calibrations(db)).source for c in list_captures(study)]
+            return [
+                scale_of(c, all_calibrations(db), study.settings).source
+                for c in list_captures(study)
+            ]
 
     moved = replace(good_facts().box, rim_px_per_mm=3.73)
     calibrate(3.52)
     add_capture(study, 1)
     clock.wait(days=2)
     add_capture(study, 1, box=moved)
-    assert sources() == ["calibrated", "nominal"]
+    assert sources() == ["calibrated", "rim"]
     baseline = add_capture(study, 2, box=moved if rim_seen else None)
     assert "Calibrate again" in set_baseline(study, ME, baseline.id).summary
     assert codes(add_capture(study, 3, box=moved)) == []
-    assert sources() == ["calibrated", *["nominal"] * 3]
+    assert sources() == ["calibrated", "rim", "rim" if rim_seen else "nominal", "rim"]
     calibrate(3.70)
     assert sources() == ["calibrated"] * 4
 

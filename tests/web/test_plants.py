@@ -6,6 +6,7 @@ import json
 import socket
 from datetime import date, datetime
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given, strategies
@@ -77,7 +78,7 @@ def test_from_the_menu_to_one_plant_each_page_is_accessible_and_keeps_text_as_te
     for link in ("Growth", HOSTILE, "Box 33", "Tue 24 Feb", "Plant 2"):
         follow(page, link)
         expect(page.locator("main")).to_contain_text(HOSTILE)
-        expect(page.locator("main")).to_contain_text("Nominal scale")
+        expect(page.locator("main")).to_contain_text("Scale from the rim")
         expect(page.locator("#planted")).to_have_count(0)
         assert page.evaluate("() => document.documentElement.scrollWidth") <= 768
         assert violations(page) == []
@@ -159,8 +160,8 @@ def test_the_scale_is_calibrated_from_the_review_and_from_a_file_and_undone(page
     follow(page, "It is the scale target")
     click(page, "Calibrate")
     is_told(page, "Photo 4 shows the target, and is excluded")
-    assert sources() == ["nominal", "calibrated"]
-    assert "Partly nominal scale" in site.http.get("/plants/growth").text
+    assert sources() == ["rim", "calibrated"]
+    assert "Scale partly from the rim" in site.http.get("/plants/growth").text
     follow(page, "Another photo")
     upload((site.study.root / view_capture(site.study, 1).path).read_bytes())
     expect(page.locator("#calibrate .error")).to_contain_text("target")
@@ -174,7 +175,7 @@ def test_the_scale_is_calibrated_from_the_review_and_from_a_file_and_undone(page
     for day in ("Sun 1 Feb", "Tue 24 Feb"):
         click(page, f"Undo the calibration from {day}")
     expect(page.locator("#calibrations")).to_contain_text("from the lens equations")
-    assert sources() == ["nominal"] * 2
+    assert sources() == ["rim"] * 2
     assert site.http.get("/api/target.pdf?paper=letter").content.startswith(b"%PDF")
 
 
@@ -202,6 +203,8 @@ def test_pixels_are_labelled_by_key_and_touch_and_become_the_method(page, site, 
     with page.expect_response("**/api/pixels/draw") as drawn:
         click(page, "Draw and label")
     _, touched, *typed = [(pixel["x"], pixel["y"]) for pixel in drawn.value.json()]
+    soil = np.float32(truth(MOMENTS[2].scene, site.study.settings).soil)
+    assert all(cv2.pointPolygonTest(soil, pixel, True) > -3 for pixel in typed)
     expect(page.get_by_role("dialog")).to_contain_text("1 of 40")
     assert violations(page) == []
     for key in ("p", "ArrowLeft", "ArrowRight"):
@@ -230,11 +233,37 @@ def test_pixels_are_labelled_by_key_and_touch_and_become_the_method(page, site, 
 
     click(page, "Use Bayes for the study…")
     answer(page)
+    is_told(page, "Changed the method from default to bayes")
     page.goto(f"{site.url}plants/photos/3")
     expect(page.locator("main")).to_contain_text("by the bayes method")
     page.goto(f"{site.url}plants/pixels")
     click(page, "Forget the labels")
     expect(page.locator("#parameters")).to_contain_text("No pixel is labelled yet")
+
+
+def test_a_clicked_leaf_is_labelled_and_escape_keeps_the_labels(page, site):
+    forget_pixels(site.study, ME)
+    is_plant = truth(MOMENTS[2].scene, site.study.settings).plant_ids > 0
+    depth = cv2.distanceTransform(is_plant.view(np.uint8), cv2.DIST_L2, 3)
+    y, x = divmod(int(depth.argmax()), depth.shape[1])
+    page.goto(f"{site.url}plants/pixels?photo=3")
+    photo = page.get_by_alt_text("Photo 3, box 34")
+    shown = photo.bounding_box()["width"] / depth.shape[1]
+    with page.expect_response("**/api/pixels/pick") as picked:
+        photo.click(position={"x": x * shown, "y": y * shown})
+    canvas = page.get_by_role("img", name="The pixel in its surroundings")
+    step = canvas.bounding_box()["width"] / 65
+    canvas.click(position={"x": 34.5 * step, "y": 32.5 * step})
+    page.keyboard.press("p")
+    is_told(page, "Labelled 1 pixel of photo 3")
+    (leaf,), clicked = labelled_pixels(site.study), picked.value.json()
+    assert (leaf.x, leaf.y, leaf.plant) == (clicked["x"] + 2, clicked["y"], True)
+    assert is_plant[leaf.y, leaf.x]
+    click(page, "Draw and label")
+    expect(page.get_by_role("dialog")).to_contain_text("1 of 40")
+    for key in ("b", "b", "Escape"):
+        page.keyboard.press(key)
+    is_told(page, "Labelled 2 pixels of photo 3")
 
 
 def test_what_waits_failed_or_cannot_be_measured_is_said(page, site):
@@ -248,6 +277,9 @@ def test_what_waits_failed_or_cannot_be_measured_is_said(page, site):
     page.goto(f"{site.url}plants")
     says("Nothing is being measured")
     assert site.http.get("/boxes").status_code == 200
+    for path in ("/plants/boxes/33", "/plants/boxes/33/1", "/plants/photos/1"):
+        assert "Label pixels, or change the method" in site.http.get(path).text
+    assert all(site.http.get(path).status_code == 200 for path in ("/review", "/dataset"))
     (study.root / list_captures(study, 34)[0].path).unlink()
     Study(study).use_method(Method.EXGR)
     says("to go")

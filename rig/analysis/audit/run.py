@@ -42,8 +42,11 @@ def audit_study(study: StudyFolder, progress: Progress = no_progress) -> AuditRe
         cutter = Cutter(study)
         crops: list[Crop[Shown]] = []
         for box in masked_boxes(study, snapshot, set(jobs), partial(progress, doing="Measuring")):
-            cutter.unread |= {failure.capture: failure.problem.message for failure in box.failures}
-            for photo in box.photos:
+            cutter.unread |= {
+                failure.capture: failure.problem.message
+                for failure in (*box.failures, *box.withheld)
+            }
+            for photo in box.believed:
                 crops += cutter.crops_of(photo, jobs[photo.capture.id])
         cache = FeatureCache(study.derived / FOLDER / "features")
         found = audit(crops, cache=cache, progress=partial(progress, doing="Comparing plants"))

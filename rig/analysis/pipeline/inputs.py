@@ -15,13 +15,20 @@ from rig.protocol.state import State
 from rig.study.db.lookup import get_box
 from rig.study.db.models import Box, Calibration, Capture, DismissedFind, LabelledPixel
 from rig.study.folder import StudyFolder
-from rig.study.photos.calibrations import all_calibrations
+from rig.study.photos.calibrations import all_calibrations, scale_of
 from rig.study.photos.captures import CaptureView, views
 from rig.study.schedule.past_rules import read_rulebook
 from rig.vision.plants import bayes
 from rig.vision.plants.method import Method
 from rig.vision.plants.segmenter import Segmenter
 from rig.vision.plants.types import PAPER_BAYES, BayesModel
+
+
+class Judgement(NamedTuple):
+    """A person's word on a photo's measurements, and the area that they showed then."""
+
+    trusted: bool
+    area_mm2: float
 
 
 @dataclass(frozen=True)
@@ -32,6 +39,7 @@ class BoxPhotos:
     photos: list[CaptureView] = field(default_factory=list)
     jobs: list[PhotoJob] = field(default_factory=list)
     dismissed: dict[int, list[DismissedFind]] = field(default_factory=dict)  # by photo
+    judged: dict[int, Judgement] = field(default_factory=dict)
 
     def positions(self, shaped: Collection[int] = ()) -> set[int]:
         """Of the photos whose masks are needed: the `shaped` ones, and those with edits."""
@@ -74,10 +82,15 @@ def take_snapshot(
         own = series.setdefault(photo.box, BoxPhotos(photo.box))
         soil = tuple((x, y) for x, y in soils[photo.id] or ()) or None
         own.photos.append(photo)
-        own.jobs.append(PhotoJob(photo.path, photo.sha256, photo.px_per_mm, soil, recipe))
+        scale = scale_of(photo, (), recipe.settings)
+        px_per_mm = scale.px_per_mm if scale else None
+        own.jobs.append(PhotoJob(photo.path, photo.sha256, px_per_mm, soil, recipe))
     edits = select(Capture.box, DismissedFind).join_from(DismissedFind, Capture).where(*wanted)
     for box, row in db.exec(edits.order_by(col(DismissedFind.id))):
         series[box].dismissed.setdefault(row.capture_id, []).append(row)
+    judged = select(Capture).where(*wanted, col(Capture.trusted).is_not(None))
+    for each in db.exec(judged):
+        series[each.box].judged[each.id] = Judgement(bool(each.trusted), each.judged_mm2 or 0)
     calibrations, rulebook = all_calibrations(db), read_rulebook(db, study)
     return Snapshot(recipe, cache_of(study), list(series.values()), calibrations, rulebook)
 
@@ -97,7 +110,8 @@ def box_revisions(study: StudyFolder, db: Session) -> dict[int, BoxRevision]:
     recipe, editions = _recipe(db, study.settings).key, cache_of(study).editions()
     scales = [each.model_dump() for each in all_calibrations(db)]
     shared = digest(scales, study.settings, study.today())
-    photos = dict(db.exec(by_box(Capture.id, Capture.session, Capture.taken_at)).all())
+    said = Capture.session, Capture.taken_at, Capture.trusted, Capture.judged_mm2
+    photos = dict(db.exec(by_box(Capture.id, *said)).all())
     edits = dict(db.exec(by_box(DismissedFind.id).join_from(DismissedFind, Capture)).all())
     dates = func.json_array(Box.sown_on, Box.emerged_on, Box.started_on, Box.ended_on, Box.ending)
     return {

@@ -10,7 +10,7 @@ from rig.vision.plants import types
 from rig.vision.plants.method import Method
 from rig.vision.plants.segmenter import Segmenter
 
-ANALYSIS_VERSION = 3  # raise it whenever the same plants would give other days
+ANALYSIS_VERSION = 4  # raise it whenever the same plants would give other days
 VERSION = f"{types.VERSION}.{ANALYSIS_VERSION}"
 
 
@@ -42,7 +42,7 @@ class PhotoJob:
 
     path: str  # relative to the study
     sha256: str
-    px_per_mm: float | None  # nominal
+    px_per_mm: float | None  # by the rim, or else nominal; a calibration has nothing found anew
     soil: tuple[Point, ...] | None
     recipe: Recipe
 

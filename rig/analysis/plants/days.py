@@ -57,7 +57,7 @@ class Day:
 
     key: str
     failure: Problem | None = None
-    pose: tuple[complex, complex] = (1 + 0j, 0j)  # from pixels to nominal mm in the box
+    pose: tuple[complex, complex] = (1 + 0j, 0j)  # from pixels to uncalibrated mm in the box
     registered: bool = False
     green_cover: float | None = None
     plants: tuple[Sighting, ...] = ()  # in the order of its shapes

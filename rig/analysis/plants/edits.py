@@ -19,7 +19,7 @@ class Edits:
         self._said: list[tuple[DismissedFind, Sighting]] = []
         for position, shapes in sorted(tracked.shapes.items()):
             photo = series.photos[position]
-            reach_px = REACH_MM * (photo.px_per_mm or 0)
+            reach_px = REACH_MM * (series.jobs[position].px_per_mm or 0)
             for row in series.dismissed.get(photo.id, ()):
                 if (index := _find_at(shapes.found.plants, row.x, row.y, reach_px)) is not None:
                     self._said.append((row, tracked.days[position].plants[index]))

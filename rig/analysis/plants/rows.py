@@ -11,13 +11,12 @@ from rig.analysis.pipeline.inputs import BoxPhotos
 from rig.analysis.pipeline.jobs import VERSION, PhotoJob
 from rig.analysis.plants.days import Day, IdentityDoubt, Shapes, Sighting, Tracked
 from rig.analysis.plants.edits import Edits
+from rig.analysis.plants.plausibility import Reading, Sceptic, Withholding
 from rig.protocol.problems import Problem
 from rig.study.db.models import Calibration, Dismissal
 from rig.study.photos.calibrations import Scale, ScaleSource, scale_of
 from rig.study.photos.captures import CaptureView
 from rig.vision.plants.types import Method, Plant
-
-SECONDS_A_DAY = 86_400
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +48,7 @@ class PlantMeasurement:
     scale_source: ScaleSource
     method: Method
     version: str
+    withheld: Withholding | None = None
 
     @property
     def numbers(self) -> tuple[int, ...]:
@@ -79,13 +79,20 @@ class BoxMeasurement:
     scale_source: ScaleSource
     method: Method
     version: str
+    withheld: Withholding | None = None
 
 
 @dataclass(frozen=True)
 class Failure:
+    """A photo that gives no numbers, or none to use."""
+
     capture: int
     box: int
     problem: Problem
+
+    @property
+    def waits(self) -> bool:
+        return self.problem.code != Withholding.DISTRUSTED
 
 
 @dataclass(frozen=True)
@@ -107,6 +114,7 @@ class MeasuredPhoto:
     capture: CaptureView
     scale: Scale
     totals: BoxMeasurement
+    doubt: Problem | None  # why it is withheld
     shapes: Shapes | None  # if they were asked for
     _finds: list[tuple[Sighting, Dismissal | None]]
     _shared: dict[str, Any]  # the columns that are the same in each of its rows
@@ -137,6 +145,14 @@ class MeasuredBox:
     pending: list[int]  # photos not measured yet
     edits: Edits
 
+    @property
+    def believed(self) -> list[MeasuredPhoto]:
+        return [photo for photo in self.photos if not photo.doubt]
+
+    @property
+    def withheld(self) -> list[Failure]:
+        return [Failure(p.capture.id, self.box, p.doubt) for p in self.photos if p.doubt]
+
 
 def measure_box(
     series: BoxPhotos, tracked: Tracked, calibrations: Sequence[Calibration]
@@ -154,13 +170,22 @@ def measure_box(
 def _measure_photos(
     series: BoxPhotos, tracked: Tracked, calibrations: Sequence[Calibration], edits: Edits
 ) -> Iterator[MeasuredPhoto]:
-    previous = None
+    if not series.jobs:
+        return
+    settings, previous = series.jobs[0].recipe.settings, None
+    sceptic = Sceptic(settings.box)
     for position, day in enumerate(tracked.days):
         if day.failure:
             continue
         photo, job = series.photos[position], series.jobs[position]
-        scale = scale_of(photo, calibrations)
+        scale = scale_of(photo, calibrations, settings)
         assert scale
+        finds = [(seen, edits.dismissal(photo.id, seen)) for seen in day.plants]
+        kept = [seen for seen, mark in finds if not mark]
+        counted = [seen for seen in kept if not seen.identity.provisional]
+        area_px = sum(seen.area_px for seen in kept)
+        now = Reading(photo, scale, sum(map(edits.count, counted)), area_px / scale.px_per_mm**2)
+        doubt = sceptic.doubt(now, series.judged.get(photo.id))
         shared: dict[str, Any] = {
             "capture": photo.id,
             "box": series.box,
@@ -170,24 +195,21 @@ def _measure_photos(
             "scale_source": scale.source,
             "method": job.recipe.method,
             "version": VERSION,
+            "withheld": Withholding(doubt.code) if doubt else None,
         }
-        finds = [(seen, edits.dismissal(photo.id, seen)) for seen in day.plants]
-        kept = [seen for seen, mark in finds if not mark]
-        counted = [seen for seen in kept if not seen.identity.provisional]
-        area_px = sum(seen.area_px for seen in kept)
-        area_mm2 = area_px / scale.px_per_mm**2
         totals = BoxMeasurement(
-            count=sum(map(edits.count, counted)),
-            unsure=sum(edits.count(seen) for seen in counted if seen.identity.doubt),
+            count=now.count,
+            unsure=sum(edits.count(seen) for seen in counted if doubt or seen.identity.doubt),
             marked=len(finds) - len(kept),
-            area_mm2=round(area_mm2, 2),
-            green_cover=round(_cover(day, job, area_px, area_mm2), 5),
-            growth_rate_per_day=_growth_rate(previous, photo, area_px, scale),
+            area_mm2=round(now.area_mm2, 2),
+            green_cover=round(_cover(day, job, area_px, now.area_mm2), 5),
+            growth_rate_per_day=_growth_rate(previous, now) if previous else None,
             registered=day.registered,
             **shared,
         )
-        previous = (photo, area_px, scale)
-        yield MeasuredPhoto(photo, scale, totals, tracked.shapes.get(position), finds, shared)
+        previous = previous if doubt else now
+        shapes = tracked.shapes.get(position)
+        yield MeasuredPhoto(photo, scale, totals, doubt, shapes, finds, shared)
 
 
 def _plant(
@@ -197,7 +219,7 @@ def _plant(
     red, green, blue = seen.mean_rgb
     return PlantMeasurement(
         plant=identity.number,
-        sure=identity.doubt is None,
+        sure=identity.doubt is None and not shared["withheld"],
         doubt=identity.doubt,
         merged_with=identity.merged_with,
         mark=mark,
@@ -223,17 +245,14 @@ def _cover(day: Day, job: PhotoJob, area_px: int, area_mm2: float) -> float:
     return min(1, area_mm2 / job.recipe.settings.box.soil_mm2)
 
 
-def _growth_rate(
-    previous: tuple[CaptureView, int, Scale] | None,
-    photo: CaptureView,
-    area_px: int,
-    scale: Scale,
-) -> float | None:
-    if previous is None or not (area_px and previous[1]):
+def _growth_rate(before: Reading, now: Reading) -> float | None:
+    days = now.days_since(before)
+    if not (now.area_mm2 and before.area_mm2 and days > 0):
         return None
-    before, area_before, scale_before = previous
-    days = (photo.taken_at - before.taken_at).total_seconds() / SECONDS_A_DAY
-    enlarged = scale.px_per_mm / scale_before.px_per_mm
-    if scale.source is not scale_before.source and photo.px_per_mm and before.px_per_mm:
-        enlarged = photo.px_per_mm / before.px_per_mm  # the first calibration is no growth
-    return round(math.log(area_px / area_before / enlarged**2) / days, 4) if days > 0 else None
+    ratio = now.area_mm2 / before.area_mm2
+    if now.scale.source is not before.scale.source:  # another way to the scale is no growth
+        scales = now.photo.rim_px_per_mm, before.photo.rim_px_per_mm
+        new, old = scales if all(scales) else (now.photo.px_per_mm, before.photo.px_per_mm)
+        assert new and old
+        ratio *= (now.scale.px_per_mm / before.scale.px_per_mm * old / new) ** 2
+    return round(math.log(ratio) / days, 4)

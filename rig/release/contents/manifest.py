@@ -39,6 +39,7 @@ class ReleasedPhoto(BaseModel):
     source: str  # the original, relative to the study
     size_bytes: int
     finds: list[ReleasedPlant]
+    annotated: bool = True  # else having no finds does not mean having no plants
 
     @property
     def crops(self) -> list[tuple[PlantRow, Plant]]:

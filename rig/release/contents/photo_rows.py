@@ -31,6 +31,7 @@ WHY_NO_CROP = {
     Dismissal.FALSE_FIND: "a person marked them as false finds",
     None: "they are plants that have grown together, which the COCO file marks iscrowd",
 }
+DISTRUSTED = "a person found their photo's masks wrong, so the COCO file leaves that photo out"
 
 
 class PhotoRows:
@@ -74,6 +75,10 @@ class PhotoRows:
         photos = [self._photo(measured.capture) for measured in box]
         cropped = []
         for photo, measured in zip(photos, box, strict=True):
+            if measured.doubt:
+                self.no_crop[DISTRUSTED] += len(measured.rows)
+                photo.annotated = False
+                continue
             for plant, shape in ((each.measurement, each.shape) for each in measured.plants):
                 alone = self._options.keep_touching or plant.alone
                 if plant.mark or not alone:
@@ -94,7 +99,7 @@ class PhotoRows:
 
     def _photo(self, capture: CaptureView) -> ReleasedPhoto:
         assert capture.box is not None
-        scale = scale_of(capture, self._chosen.snapshot.calibrations)
+        scale = scale_of(capture, self._chosen.snapshot.calibrations, self._chosen.settings)
         field = self._options.field_px_per_mm
         if field and scale and field >= scale.px_per_mm:
             raise BadInput(

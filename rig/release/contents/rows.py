@@ -84,7 +84,9 @@ class ImageRow(ReleaseRow):
     width_px: int | None = column("Of the stored pixels, which no reader turns.")
     height_px: int | None = column("Of the stored pixels.")
     px_per_mm: float | None = column("Scale at the soil.")
-    scale_source: str | None = column("calibrated with a target, or nominal from the lens.")
+    scale_source: str | None = column(
+        "calibrated by a target, rim from the box's size, or nominal."
+    )
     filed_by: str | None = column("coded_label, bare_label, scanner or person.")
     overridden: bool = column("A person accepted it although it failed a check.")
     problems: str = column("Codes of its warnings and overridden checks, space-separated.")

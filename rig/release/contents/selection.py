@@ -2,14 +2,17 @@
 
 import json
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
 
 from sqlmodel import Session, select
 
+from rig.analysis.judging import review_items
+from rig.analysis.measurements import whole_boxes
 from rig.analysis.pipeline.inputs import Snapshot, take_snapshot
 from rig.base.errors import RigError
+from rig.base.progress import Progress
 from rig.protocol.settings import Settings
 from rig.release.options import Options
 from rig.study.corrections.history import Entry, history_in, in_force
@@ -54,9 +57,7 @@ def select_photos(
     if options.omit_unsettled:
         slots, doubted = {(photo.box, photo.session) for photo in doubted}, []
         photos = [photo for photo in photos if (photo.box, photo.session) not in slots]
-    if not photos:
-        raise RigError("There are no accepted photos to export. Check the boxes and dates.")
-    used = {photo.protocol_id for photo in photos}
+    used = _protocols_of(photos)
     return Selection(
         name=study.settings.study.name,
         settings=study.settings,
@@ -73,6 +74,28 @@ def select_photos(
         omitted=omitted,
         doubted=[photo.id for photo in doubted],
     )
+
+
+def without_doubtful(
+    study: StudyFolder, chosen: Selection, options: Options, progress: Progress
+) -> Selection:
+    """Measures what is not yet, since only that shows which photos wait for their measurements."""
+    if not options.crop_folders:
+        return chosen
+    wanted = {photo.id for photo in chosen.photos}
+    boxes = whole_boxes(study, chosen.snapshot, (), progress)
+    queue = review_items(study, (w for box in boxes for w in box.withheld if w.capture in wanted))
+    omitted = refuse_unsettled(queue, options, freezing=False)
+    wanted -= {item.capture.id for item in queue}
+    photos = [photo for photo in chosen.photos if photo.id in wanted]
+    protocols = {key: chosen.protocols[key] for key in _protocols_of(photos)}
+    return replace(chosen, photos=photos, protocols=protocols, omitted=chosen.omitted + omitted)
+
+
+def _protocols_of(photos: list[CaptureView]) -> set[int]:
+    if not photos:
+        raise RigError("There are no accepted photos to export. Check the boxes and dates.")
+    return {photo.protocol_id for photo in photos}
 
 
 def _covered(queue: list[ReviewItem], options: Options) -> list[ReviewItem]:
@@ -104,6 +127,11 @@ def unsettled(queue: list[ReviewItem], options: Options, *, freezing: bool) -> l
             lines.append(f"Photo {photo.id} of {photo.session} is unfiled ({_causes([photo])}).")
         elif item.doubt is ReviewReason.REJECTED and photo.box is not None:
             rejected[photo.box, photo.session].append(photo)
+        elif item.doubt is ReviewReason.MEASUREMENTS and options.crop_folders:
+            lines.append(
+                f"Box {photo.box} on {photo.session}: the measurements of photo {photo.id} are in "
+                f"doubt. {photo.problems[0].message}"
+            )
     for (box, day), photos in rejected.items():
         ids = ", ".join(str(photo.id) for photo in photos)
         lines.append(f"Box {box} has only rejected photos on {day}: {ids} ({_causes(photos)}).")

@@ -25,7 +25,7 @@ def write_coco(file: TextIO, contents: Contents) -> None:
             {"id": number, "name": name, "supercategory": "plant"}
             for name, number in categories.items()
         ],
-        "images": map(_image, contents.images()),
+        "images": (_image(photo.image) for photo in contents.photos() if photo.annotated),
         "annotations": _annotations(contents, categories),
     }
     file.write(f'{{"info":{json.dumps(_info(manifest))}')

@@ -25,9 +25,11 @@ from rig.study.photos.settle import (
 )
 from rig.study.schedule.days import check_dates
 from rig.study.schedule.past_rules import remember_rules
+from rig.study.settings_changes import change_plain_settings
 
 MAX_TEXT_LENGTH = 2000
 MAX_NAME_LENGTH = 120
+SETTING = "setting"  # in place of a table, for a change to rig.toml
 
 
 @dataclass(frozen=True)
@@ -104,6 +106,12 @@ class Correction:
         change = {"table": row.__tablename__, "key": key, "before": before, "after": after}
         self.changes.append(change)
 
+    def change_setting(self, name: str, before: object, after: object) -> None:
+        """`name` is such as "analysis.method". The file is written last, if all else goes well."""
+        if before != after:
+            values = {"before": {"value": before}, "after": {"value": after}}
+            self.changes.append({"table": SETTING, "key": name, **values})
+
     @property
     def photos(self) -> str:
         """Names those that it has changed, which may be fewer than were asked for."""
@@ -162,6 +170,10 @@ def correcting(study: StudyFolder, author: Author, action: str) -> Iterator[Corr
             entry = record_event(
                 db, study, author, action, correction.summary, correction.changes, correction.undoes
             )
+            for change in correction.changes:
+                if change["table"] == SETTING:
+                    section, key = change["key"].split(".")
+                    change_plain_settings(study, {section: {key: change["after"]["value"]}})
             correction.entry = replace(entry, summary=" ".join([entry.summary, *correction.advice]))
 
 

@@ -1,5 +1,6 @@
 """Taking back any entry in the history, by the values that it recorded."""
 
+from operator import attrgetter
 from typing import Any
 
 from sqlalchemy.exc import IntegrityError
@@ -7,6 +8,7 @@ from sqlmodel import Session, SQLModel
 
 from rig.base.errors import BadInput
 from rig.study.corrections.history import (
+    SETTING,
     Author,
     Correction,
     Entry,
@@ -37,7 +39,10 @@ def undo(study: StudyFolder, author: Author, entry_id: int | None = None) -> Ent
             if twin := next(e.undone_by for e in history_in(db) if e.id == entry_id):
                 raise BadInput(f"Entry {twin} undid entry {entry_id} already. Undo that instead.")
             for change in reversed(entry.changes):
-                _revert(correction, entry_id, **change)
+                if change["table"] == SETTING:
+                    _revert_setting(study, correction, entry_id, change)
+                else:
+                    _revert(correction, entry_id, **change)
             if not correction.changes:
                 raise BadInput(f"Later changes have taken entry {entry_id} back already.")
             correction.undoes = entry_id
@@ -86,6 +91,18 @@ def _revert(
     else:
         restored = model.model_validate({**dict(row), **before})
         correction.update(row, **{name: getattr(restored, name) for name in before})
+
+
+def _revert_setting(
+    study: StudyFolder, correction: Correction, entry_id: int, change: dict[str, Any]
+) -> None:
+    name, before, after = change["key"], change["before"]["value"], change["after"]["value"]
+    if (now := attrgetter(name)(study.settings)) not in (before, after):
+        raise BadInput(
+            f"Entry {entry_id} cannot be undone: {name} has changed since, to {now}. "
+            "Undo the later change first, or set it anew."
+        )
+    correction.change_setting(name, now, before)
 
 
 def _built_on(db: Session, key: int, before: Any, after: Any) -> bool:

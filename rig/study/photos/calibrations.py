@@ -9,7 +9,9 @@ from itertools import product
 from sqlmodel import Session, col, func, select
 
 from rig.base.errors import BadInput
+from rig.protocol.settings import Settings
 from rig.protocol.state import GOOD_STATES, State
+from rig.protocol.target import scale_at_soil
 from rig.study.corrections.history import Author, Correction, Entry, correcting
 from rig.study.db.models import Calibration, Capture
 from rig.study.folder import StudyFolder
@@ -21,6 +23,7 @@ RIM_TOLERANCE = 0.025  # the rim is 1 % nearer than the soil, and boxes vary
 
 class ScaleSource(StrEnum):
     CALIBRATED = "calibrated"
+    RIM = "rim"  # from the box's known size
     NOMINAL = "nominal"  # from the lens equations
 
 
@@ -54,7 +57,9 @@ def all_calibrations(db: Session) -> Sequence[Calibration]:
     return db.exec(select(Calibration).order_by(col(Calibration.id).desc())).all()
 
 
-def scale_of(capture: CaptureView, calibrations: Sequence[Calibration]) -> Scale | None:
+def scale_of(
+    capture: CaptureView, calibrations: Sequence[Calibration], settings: Settings
+) -> Scale | None:
     """None for a file that could not be read."""
     if not (capture.px_per_mm and capture.width_px and capture.height_px):
         return None
@@ -64,6 +69,9 @@ def scale_of(capture: CaptureView, calibrations: Sequence[Calibration]) -> Scale
             if _camera_moved(capture, each):
                 break
             return Scale(_px_per_mm(capture, each), ScaleSource.CALIBRATED, each.id)
+    if capture.rim_px_per_mm:
+        at_soil = scale_at_soil(capture.rim_px_per_mm, settings.box.rim_height_mm, settings.optics)
+        return Scale(at_soil, ScaleSource.RIM)
     return Scale(capture.px_per_mm, ScaleSource.NOMINAL)
 
 
@@ -98,9 +106,15 @@ def _px_per_mm(capture: CaptureView, calibration: Calibration) -> float:
 
 def _camera_moved(capture: CaptureView, calibration: Calibration) -> bool:
     """The box has changed its apparent size, and this calibration is not of the new one."""
-    if not (capture.rim_px_per_mm and any(p.code == "scale_drift" for p in capture.problems)):
+    if not (capture.rim_px_per_mm and capture.px_per_mm):
         return False
-    return abs(capture.rim_px_per_mm / _px_per_mm(capture, calibration) - 1) > RIM_TOLERANCE
+    calibrated = _px_per_mm(capture, calibration)
+    nominal_then = calibrated * calibration.nominal_px_per_mm / calibration.px_per_mm
+    # A rim that disagrees is not enough: the box's size in the settings may be what is wrong.
+    changed = abs(capture.px_per_mm / nominal_then - 1) > RIM_TOLERANCE or any(
+        problem.code in ("scale_drift", "wrong_size") for problem in capture.problems
+    )
+    return changed and abs(capture.rim_px_per_mm / calibrated - 1) > RIM_TOLERANCE
 
 
 def add_calibration(study: StudyFolder, author: Author, calibration: Calibration) -> Entry:
@@ -134,10 +148,13 @@ def add_calibration(study: StudyFolder, author: Author, calibration: Calibration
 
 def list_calibrations(study: StudyFolder) -> list[CalibrationView]:
     """Oldest first."""
+    settings = study.settings
     with study.read() as db:
         if not (calibrations := all_calibrations(db)):
             return []
-        scales = (scale_of(c, calibrations) for c in views(db, Capture.state == State.ACCEPTED))
+        scales = (
+            scale_of(c, calibrations, settings) for c in views(db, Capture.state == State.ACCEPTED)
+        )
         used = [scale.calibration for scale in scales if scale]
     return [
         CalibrationView(

@@ -23,6 +23,7 @@ class ReviewReason(StrEnum):
     UNFILED = "unfiled"
     REJECTED = "rejected"  # and not retaken
     RETAKE = "retake"  # it shares its box and day with a photo that may show another box
+    MEASUREMENTS = "measurements"  # they cannot be true; `rig.analysis` adds these to the queue
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,12 @@ def review_queue(study: StudyFolder) -> list[ReviewItem]:
         return waiting_for_review(db)
 
 
+def one_each(*queues: Iterable[ReviewItem]) -> list[ReviewItem]:
+    """In order of photo, each with its first doubt. The next shows when that one is settled."""
+    items = {item.capture.id: item for queue in reversed(queues) for item in queue}
+    return [items[photo] for photo in sorted(items)]
+
+
 def doubtful_retakes(items: Iterable[ReviewItem]) -> list[CaptureView]:
     return [item.capture for item in items if item.doubt is ReviewReason.RETAKE]
 
@@ -49,7 +56,8 @@ def follows_at_once(first: Capture | CaptureView, second: Capture | CaptureView)
 
 def with_suggestions(study: StudyFolder, items: Sequence[ReviewItem]) -> list[ReviewItem]:
     """For photos whose box is in question, the boxes that were expected that day and have none."""
-    asked = {i.capture.id: i.capture.session for i in items if i.doubt is not ReviewReason.REJECTED}
+    of_box = (ReviewReason.UNFILED, ReviewReason.RETAKE)
+    asked = {i.capture.id: i.capture.session for i in items if i.doubt in of_box}
     missing = {}
     for day in set(asked.values()):
         agenda, photos = read_agenda(study, day), list_captures(study, day=day)

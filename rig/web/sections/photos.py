@@ -54,13 +54,16 @@ def photos_page(
 
 
 @router.get("/photos/{photo}", include_in_schema=False)
-def photo_page(render: Render, study: TheStudy, capture: ThePhoto) -> Response:
+def photo_page(render: Render, study: TheStudy, rig: TheRig, capture: ThePhoto) -> Response:
     queue = study.cached(Study.waiting)
     rivals = study.captures(box=capture.box, on=capture.session) if capture.box else []
     return render(
         "photo.html",
         capture=capture,
         doubt=next((item.doubt for item in queue if item.capture.id == capture.id), None),
+        withheld=[
+            each.problem for each in rig.overviews.latest.withheld if each.capture == capture.id
+        ],
         rivals=[rival for rival in rivals if rival.id != capture.id],
         previous=study.previous_photo(capture),
         notes=[note for note in study.cached(Study.notes) if note.capture == capture.id],
@@ -68,8 +71,8 @@ def photo_page(render: Render, study: TheStudy, capture: ThePhoto) -> Response:
 
 
 @router.get("/review", include_in_schema=False)
-def review_page(render: Render, study: TheStudy, page: int = 1) -> Response:
-    everything = study.cached(Study.waiting)
+def review_page(render: Render, study: TheStudy, rig: TheRig, page: int = 1) -> Response:
+    everything = study.all_waiting(rig.overviews.read().withheld)
     queue = paged(everything, page, REVIEWS_PER_PAGE)
     replaced = [item.capture.replaces_id for item in queue.rows if item.capture.replaces_id]
     return render(
@@ -112,6 +115,6 @@ def original(rig: TheRig, capture: ThePhoto) -> Response:
 
 
 @router.get("/api/review")
-def review(study: TheStudy) -> list[ReviewItem]:
+def review(rig: TheRig) -> list[ReviewItem]:
     """As `rig review`."""
-    return study.review()
+    return rig.study.review(rig.study.all_waiting(rig.overviews.read().withheld))

@@ -17,16 +17,24 @@ from rig.api.records import (
     State,
 )
 from rig.base.errors import BadInput
+from rig.web.building import add_correction
 from rig.web.dependencies import RequestBody, Signed, TheRig, TheStudy, signer
 from rig.web.rendering import Render
 from rig.web.sections.photos import ThePhoto
 
 router = APIRouter(tags=["pixels"])
+add_correction(router, "/api/corrections/method", Study.use_method)
 
 
 class Drawing(RequestBody):
     photo: int
     number: int = PAPER_PIXELS
+
+
+class Picking(RequestBody):
+    photo: int
+    x: int
+    y: int
 
 
 class PixelLabel(RequestBody):
@@ -68,8 +76,14 @@ def pixels_page(render: Render, rig: TheRig, photo: int | None = None) -> Respon
 
 @router.post("/api/pixels/draw")
 def draw(study: TheStudy, body: Drawing) -> list[DrawnPixel]:
-    """Draw pixels at random from a photo, to be labelled. Nothing is stored."""
+    """Draw pixels at random from a photo's soil, to be labelled. Nothing is stored."""
     return study.draw_pixels(body.photo, body.number)
+
+
+@router.post("/api/pixels/pick")
+def pick(study: TheStudy, body: Picking) -> DrawnPixel:
+    """One pixel of your choice, to be labelled. Nothing is stored."""
+    return study.pick_pixel(body.photo, body.x, body.y)
 
 
 @router.post("/api/corrections/pixels", tags=["corrections"])
@@ -98,9 +112,9 @@ async def posterior(rig: TheRig, capture: ThePhoto) -> Response:
 
 
 @router.post("/api/method", status_code=204)
-def use_method(study: TheStudy, body: Choice) -> None:
-    """Set `analysis.method`. The station then measures every photo by it."""
-    study.use_method(body.method)
+def set_method(study: TheStudy, body: Choice) -> None:
+    """As `/api/corrections/method`, signed by today's operator."""
+    study.use_method(body.method, who=signer(study, ""))
 
 
 def _good_to_label(rig: Running) -> CaptureView | None:

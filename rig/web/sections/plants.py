@@ -55,7 +55,9 @@ def growth_page(render: Render, rig: TheRig, species: str = "", page: int = 1) -
 
 
 @router.get("/plants/boxes/{number}", include_in_schema=False)
-def box_plants_page(render: Render, study: TheStudy, number: int) -> Response:
+def box_plants_page(render: Render, study: TheStudy, rig: TheRig, number: int) -> Response:
+    if obstacle := rig.overviews.read().obstacle:
+        return render("unmeasured.html", title=f"Plants of box {number}", obstacle=obstacle)
     measured, curve = study.box_so_far(number)
     last_seen = {plant: row for row in measured.plants for plant in row.numbers}
     return render(
@@ -67,7 +69,9 @@ def box_plants_page(render: Render, study: TheStudy, number: int) -> Response:
 
 
 @router.get("/plants/boxes/{number}/{plant}", include_in_schema=False)
-def plant_page(render: Render, study: TheStudy, number: int, plant: int) -> Response:
+def plant_page(render: Render, study: TheStudy, rig: TheRig, number: int, plant: int) -> Response:
+    if obstacle := rig.overviews.read().obstacle:
+        return render("unmeasured.html", title=f"Plant {plant} of box {number}", obstacle=obstacle)
     if not (days := study.plant_days(number, plant)):
         raise NotFound(f"No measured photo of box {number} shows a plant {plant}.")
     first = days[0].measurement.day
@@ -85,7 +89,9 @@ def plant_page(render: Render, study: TheStudy, number: int, plant: int) -> Resp
 
 
 @router.get("/plants/photos/{photo}", include_in_schema=False)
-def outlines_page(render: Render, study: TheStudy, capture: ThePhoto) -> Response:
+def outlines_page(render: Render, study: TheStudy, rig: TheRig, capture: ThePhoto) -> Response:
+    if obstacle := rig.overviews.read().obstacle:
+        return render("unmeasured.html", title=f"Plants in photo {capture.id}", obstacle=obstacle)
     outlined = study.outlined_photo(capture.id)
     failures = [] if outlined or not capture.box else study.box_so_far(capture.box)[0].failures
     return render(

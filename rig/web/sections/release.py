@@ -18,7 +18,7 @@ from rig.api.records import LICENCES, Part, Shelved, Version
 from rig.api.safety import verification_report
 from rig.base.errors import BadInput, NotFound
 from rig.web.building import body_for
-from rig.web.dependencies import Folder, RequestBody, TheConsole, TheStudy, signer
+from rig.web.dependencies import Folder, RequestBody, TheConsole, TheRig, TheStudy, signer
 from rig.web.downloads import saved_as
 from rig.web.rendering import Render
 
@@ -53,10 +53,10 @@ Exporting: Any = create_model(
 
 
 @router.get("/dataset", include_in_schema=False)
-def release_page(render: Render, study: TheStudy) -> Response:
+def release_page(render: Render, study: TheStudy, rig: TheRig) -> Response:
     return render(
         "release.html",
-        unsettled=study.cached(Study.unsettled),
+        unsettled=study.unsettled(rig.overviews.read().withheld),
         versions=study.cached(Study.releases),
         exports=study.exports(),
         licences=LICENCES,
