@@ -98,6 +98,8 @@ class Photographing(Opened):
 
         An overview's `withheld` saves reading the measurements again.
         """
+        if withheld is None and not self._folder.measurements.exists():
+            return self.waiting()  # without loading numpy, which `rig status` can do without
         from rig.analysis.judging import review_items, withheld_so_far
         from rig.study.photos.review import one_each
 

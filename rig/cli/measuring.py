@@ -66,7 +66,7 @@ def measure(call: partial[MeasuredRows[Any]]) -> None:
 
 
 group.shows(Study.plant)(describe_entry)
-group.shows(Study.use_method, "method")(describe_entry)
+group.shows(Study.use_method)(describe_entry)
 
 
 def _plant_table(plants: list[PlantMeasurement]) -> str:

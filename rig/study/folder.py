@@ -35,6 +35,7 @@ class StudyFolder:
         self.clock = clock or Clock()
         self.photos = self.root / PHOTO_FOLDER
         self.derived = self.root / DERIVED_FOLDER
+        self.measurements = self.derived / "measurements.db"
         self.database = self.root / DATABASE_FILE
         self.settings_file = self.root / SETTINGS_FILE
         self._loaded: tuple[object, Settings] | None = None

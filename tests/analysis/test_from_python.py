@@ -76,7 +76,7 @@ def test_a_change_of_method_is_in_the_history_and_can_be_undone(grown):
     first = study.use_method("exg", why="as in the paper")
     assert study.history()[0].summary == "Changed the method from default to exg."
     assert study.use_method("exg") is None
-    rig_json("-C", study.path, "method", "exgr")
+    rig_json("-C", study.path, "use-method", "exgr")
     with pytest.raises(BadInput, match="has changed since, to exgr"):
         study.undo(first.id)
     with pytest.raises(BadInput, match="Shorten it"):

@@ -40,9 +40,7 @@ def work_done(study):
 
 def test_the_command_gives_plants_and_boxes(grown, tmp_path):
     rows = rig_json("-C", grown.root, "measure", "--box", 33, "--csv", tmp_path / "plants.csv")
-    assert {(r["box"], r["scale_source"], r["method"]) for r in rows} == {
-        (33, "rim", "default")
-    }
+    assert {(r["box"], r["scale_source"], r["method"]) for r in rows} == {(33, "rim", "default")}
     with (tmp_path / "plants.csv").open(encoding="utf-8-sig") as file:
         written = [(int(r["plant"]), float(r["area_mm2"])) for r in csv.DictReader(file)]
     assert written == [(row["plant"], row["area_mm2"]) for row in rows]

@@ -21,7 +21,6 @@ from rig.analysis.pipeline.jobs import VERSION, PhotoJob
 from rig.analysis.plants.days import Day, PackedStones, Shapes, Tracked
 from rig.vision.plants.types import PlantMap
 
-CACHE_FILE = "measurements.db"
 LOCK_WAIT_S = 5.0
 
 # No write-ahead log, so that a read-only folder can be read. No syncing, since all can be redone.

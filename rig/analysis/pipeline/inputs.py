@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from sqlmodel import Session, col, func, select
 
-from rig.analysis.pipeline.cache import CACHE_FILE, MeasurementCache
+from rig.analysis.pipeline.cache import MeasurementCache
 from rig.analysis.pipeline.jobs import PhotoJob, Recipe, digest
 from rig.base.errors import BadInput
 from rig.protocol.rulebook import Rulebook
@@ -65,7 +65,7 @@ class BoxRevision(NamedTuple):
 
 
 def cache_of(study: StudyFolder) -> MeasurementCache:
-    return MeasurementCache(study.derived / CACHE_FILE)
+    return MeasurementCache(study.measurements)
 
 
 def take_snapshot(
