@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
+from rig.analysis.method_changes import note_edited_method
 from rig.analysis.pipeline.inputs import Snapshot, read_snapshot
 from rig.analysis.pipeline.run import track_boxes
 from rig.analysis.plants.rows import (
@@ -35,6 +36,7 @@ def measure_study(
     withheld: bool = False,
 ) -> Measurements:
     """Compute what is missing, on every core."""
+    note_edited_method(study)
     return _joined(whole_boxes(study, read_snapshot(study, boxes), (), progress), withheld)
 
 

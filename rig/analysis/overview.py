@@ -10,6 +10,7 @@ from sqlmodel import col, select
 
 from rig.analysis.growth import BoxCurve, GrowthPoint, box_curve, species_curves
 from rig.analysis.measurements import boxes_so_far
+from rig.analysis.method_changes import note_edited_method
 from rig.analysis.pipeline.inputs import (
     BoxPhotos,
     BoxRevision,
@@ -121,6 +122,8 @@ class Overviews:
 
         between_steps()
         waiting = [box for box, summary in self._summaries.items() if summary.pending]
+        if waiting:
+            note_edited_method(self._study)
         track_in_background(self._study, waiting, between_steps)
 
     def _refresh(self) -> None:

@@ -17,7 +17,7 @@ from rig.study.db.lookup import get_capture
 from rig.study.db.models import LabelledPixel
 from rig.study.folder import StudyFolder
 from rig.vision.plants.segmenter import DEFAULT_SEGMENTER
-from rig.vision.plants.types import BayesModel, Method
+from rig.vision.plants.types import BayesModel
 
 PAPER_PIXELS = 40
 MAX_PIXELS_AT_ONCE = 500
@@ -97,16 +97,6 @@ def forget_pixels(study: StudyFolder, author: Author) -> Entry | None:
         for row in rows:
             correction.remove(row)
         correction.summary = f"Forgot {count(len(rows), 'labelled pixel')}."
-    return correction.entry
-
-
-def use_method(study: StudyFolder, author: Author, method: Method) -> Entry | None:
-    with correcting(study, author, "method") as correction:
-        if method is Method.BAYES:
-            fitted_bayes(correction.db)
-        before = study.settings.analysis.method
-        correction.change_setting("analysis.method", before, method.value)
-        correction.summary = f"Changed the method from {before} to {method}."
     return correction.entry
 
 

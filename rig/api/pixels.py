@@ -62,6 +62,6 @@ class Labelling(Opened):
         why: Why = "",
     ) -> Entry | None:
         """Change the method that every photo is measured by."""
-        from rig.analysis.pixel_labels import use_method
+        from rig.analysis.method_changes import use_method
 
         return self._change(use_method, who, why, choice(Method, method))

@@ -43,6 +43,7 @@ class BoxView:
     soil: tuple[Point, Point, Point, Point]
     soil_cut_off: bool
     rim_px_per_mm: float | None  # from the box's known size; None if it could not be measured
+    sure: bool = True  # enough of the rim is seen to measure by it
 
 
 @dataclass(frozen=True)

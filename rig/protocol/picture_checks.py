@@ -23,9 +23,12 @@ def picture_problems(facts: PhotoFacts, limits: PictureSettings) -> Iterator[Pro
         return
     if facts.box and facts.box.soil_cut_off:
         yield rejects("cut_off", "Part of the soil is outside the photo. Centre the box.")
-    if facts.whole_frame and not facts.box:
+    blurred = facts.blur_mm is not None and facts.blur_mm > limits.max_blur_mm
+    # A rim that is blurred or cut off is hard to see, and those have their own remedy.
+    seen = facts.box and (facts.box.sure or facts.box.soil_cut_off or blurred)
+    if facts.whole_frame and not seen:
         yield warns("rim_unseen", "The box's rim was not found. Check that all soil is in view.")
-    if facts.blur_mm is not None and facts.blur_mm > limits.max_blur_mm:
+    if blurred:
         yield rejects(
             "blurred", "The photo is blurred. Let go of box and rig, check the focus, and retake."
         )

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from rig.analysis.method_changes import note_edited_method
 from rig.base.progress import Progress, no_progress
 from rig.base.text import count, name_photos
 from rig.release.contents.selection import select_photos, without_doubtful
@@ -105,6 +106,7 @@ def _make(
     from rig.release.formats.whole import write_release
 
     earlier = {record.version: stored_lineage(study, record) for record in all_frozen(study)}
+    note_edited_method(study)
     with study.read() as db:
         chosen = select_photos(study, db, options, freezing=version is not None)
     if Part.FULLIMAGES in options.parts:  # before minutes of measuring; the crops are added after

@@ -10,6 +10,7 @@ from pydantic_core import to_jsonable_python
 
 import rig
 from rig.api import BadInput
+from rig.study.settings_changes import change_settings
 from tests.kit import rig_json
 
 
@@ -85,3 +86,8 @@ def test_a_change_of_method_is_in_the_history_and_can_be_undone(grown):
     assert study.settings.analysis.method == "exg"
     study.undo()
     assert study.settings.analysis.method == "default"
+    change_settings(grown, {"analysis": {"method": "exgr"}})  # as an editor would
+    study.measure(box=33)
+    study.measure(box=33)
+    newest, before, *_ = study.history()
+    assert (newest.who, newest.action, before.action) == ("rig.toml", "method", "undo")

@@ -2,6 +2,7 @@
 
 import io
 import math
+from dataclasses import replace
 from datetime import datetime
 from functools import cache
 
@@ -41,6 +42,8 @@ def encoded(image, format="JPEG", **options):
 def verdict(photo, settings=SMALL):
     """The box and the problems' codes, for a file's bytes or for pixels."""
     facts = inspect_photo(photo if isinstance(photo, bytes) else encoded(photo), settings)
+    if not isinstance(photo, bytes):  # these are drawn in grey, which is quicker
+        facts = replace(facts, colourless=False)
     filing = file_photo(facts, Roster(range(1, 100)))
     problems = (*filing.problems, *picture_problems(facts, settings.picture))
     return filing.box, [problem.code for problem in problems]

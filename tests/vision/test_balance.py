@@ -12,9 +12,10 @@ from rig.vision.balance import balanced, rim_white
 from rig.vision.checks.inspection import inspect_photo
 from rig.vision.files.pixels import decode_rgb
 from rig.vision.plants.finding import find_plants
+from rig.vision.plants.photo import prepare
 from rig.vision.plants.segmenter import Method, Segmenter
 from tests.kit import add_capture, codes, make_study, rig_json
-from tests.vision.pictures import SMALL, frame
+from tests.vision.pictures import SMALL, encoded, frame
 
 BOX = BoxSettings()
 SOIL = ((40, 40), (280, 40), (280, 220), (40, 220))
@@ -119,3 +120,15 @@ def test_segment_says_what_is_grey_nearly_black_or_bare(tmp_path):
     results = rig_json("segment", tmp_path, code=1)
     found = [[problem["code"] for problem in each["problems"]] for each in results]
     assert found == [["no_plant"], ["no_colour"], ["too_dark"]]
+
+
+def test_a_coloured_corner_that_looks_like_a_rim_gives_no_white_scale_or_soil():
+    rgb = decode_rgb(frame(Scene(Tray(7), angle_deg=0), SMALL))
+    stones = np.tile(rgb[400:700, 600:1100], (4, 4, 1))[: len(rgb), : rgb.shape[1]].copy()
+    stones[:550, 380:1320] = (60, 50, 49)
+    stones[:500, 430:1270] = stones[600:1100, 430:1270]
+    stones[500:553, 380:1323] = stones[:553, 377:430] = (130, 150, 190)
+    facts = inspect_photo(encoded(Image.fromarray(stones), "JPEG"), SMALL)
+    assert facts.box
+    assert (facts.box.sure, facts.box.rim_px_per_mm, facts.white) == (False, None, None)
+    assert np.array_equal(prepare(stones.copy(), SMALL).rgb, stones)

@@ -76,7 +76,7 @@ def test_tall_plants_out_of_focus_are_no_blur():
     photo = pixels(MAIZE)
     leaves = cv2.dilate(np.uint8(truth(MAIZE, SMALL).plant_ids > 0), np.ones((9, 9)))
     soft = np.where(leaves, cv2.GaussianBlur(photo, (0, 0), 0.6 * PX_PER_MM), photo)
-    assert verdict(soft) == (2, ["no_colour"])
+    assert verdict(soft) == (2, [])
 
 
 @pytest.mark.parametrize("scene", [GOOD, MAIZE])

@@ -131,7 +131,7 @@ def _copy_facts(db: Session, capture: Capture, facts: PhotoFacts, optics: Optics
     )
     capture.blur_mm, capture.white_level = facts.blur_mm, facts.white_level
     capture.white = list(facts.white) if facts.white else None
-    if facts.box:
+    if facts.box and facts.box.sure:
         capture.outline, capture.soil = list(facts.box.outline), list(facts.box.soil)
         capture.rim_px_per_mm = facts.box.rim_px_per_mm
 

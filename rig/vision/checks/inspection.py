@@ -48,8 +48,9 @@ def inspect_photo(data: bytes, settings: Settings) -> PhotoFacts:
         empty = whole_frame and rig_is_empty(picture, texture, settings.box)
         outline = None if empty else find_outline(picture, texture, settings.box)
     box = _box_view(picture, outline, reduction) if outline else None
+    rim = box if box and box.sure else None
     with ThreadPoolExecutor(1) as beside:  # so that the verdict need not wait for the colour
-        colouring = beside.submit(_colour, glance, header.height_px, box, settings)
+        colouring = beside.submit(_colour, glance, header.height_px, rim, settings)
         if texture:
             symbols = read_symbols(picture, texture, outline.sides if outline else [], whole_frame)
             blur_mm = measure_blur_mm(picture, outline.outer if outline else None)
@@ -110,4 +111,5 @@ def _box_view(picture: Picture, outline: Outline, reduction: int) -> BoxView:
         soil=corners(outline.soil),
         soil_cut_off=not picture.holds(outline.soil.corners, margin).all(),
         rim_px_per_mm=outline.px_per_mm and outline.px_per_mm * reduction,
+        sure=outline.sure,
     )

@@ -23,6 +23,7 @@ _SURE, _LEAST = 0.55, 0.15  # shares of a perfect rim: no need to search on, and
 _PERFECT = 63  # one side's evidence; four of them fit in a byte
 _UNSEEN = 8  # a side beyond the frame is likelier than one that should show and does not
 _STATIONS = 40  # edge measurements along each side
+_EDGES_SEEN = 0.44  # of all edges; photos of other things reach 0.33, and closed canopies 0.57
 _SAMPLES = 72  # across the rim at each of them
 
 
@@ -30,7 +31,8 @@ _SAMPLES = 72  # across the rim at each of them
 class Outline:
     outer: Patch
     soil: Patch
-    px_per_mm: float | None  # None unless two opposite sides are seen
+    px_per_mm: float | None  # None unless it is sure, and two opposite sides are seen
+    sure: bool  # else it may be a table's edge, or a gap between leaves
 
     @property
     def sides(self) -> list[Patch]:
@@ -176,7 +178,9 @@ def _fit(picture: Picture, soil: Patch, box: BoxSettings) -> Outline | None:
     if not len(slopes):
         return None
     slope = percentile(slopes, 50)
-    inner, outer = np.array([[_offset(points, slope, rim) for points in side] for side in sides]).T
+    lines = np.array([[_line(points, slope, rim) for points in side] for side in sides])
+    (inner, outer), votes = lines.T
+    sure = bool(votes.mean() >= _EDGES_SEEN * _STATIONS)
     widths = outer - inner
     usual = widths[np.abs(widths - rim) < rim / 4]
     width = percentile(usual, 50) if len(usual) else rim
@@ -196,7 +200,8 @@ def _fit(picture: Picture, soil: Patch, box: BoxSettings) -> Outline | None:
     return Outline(
         rectangle,
         rectangle.moved(0, 0, rectangle.length - 2 * width, rectangle.height - 2 * width),
-        float(scale) if whole.any() else None,
+        float(scale) if sure and whole.any() else None,
+        sure,
     )
 
 
@@ -239,11 +244,11 @@ def _slopes(points: Floats) -> Floats:
     return differences[:, 0] / differences[:, 1]
 
 
-def _offset(points: Floats, slope: float, rim: float) -> float:
-    """How far out the line of this slope through most of the points lies; NaN if few agree."""
+def _line(points: Floats, slope: float, rim: float) -> tuple[float, int]:
+    """How far out the line of this slope through most points lies, and how many; NaN if few."""
     offsets = points[:, 0] - slope * points[:, 1]
     agree = np.abs(offsets - offsets[:, None]) < rim / 15
     votes = agree.sum(axis=1)
     if votes.max(initial=0) < max(_STATIONS / 7, 0.3 * len(points)):
-        return math.nan
-    return float(offsets[agree[votes.argmax()]].mean())
+        return math.nan, 0
+    return float(offsets[agree[votes.argmax()]].mean()), int(votes.max())

@@ -65,6 +65,6 @@ def find_soil(rgb: Rgb, px_per_mm: float, box: BoxSettings) -> tuple[Point, ...]
     small = cv2.resize(rgb[: height * factor, : width * factor], (width, height))
     grey = np.asarray(cv2.cvtColor(small, cv2.COLOR_RGB2GRAY), np.uint8)
     outline = find_outline(Picture(grey, px_per_mm / factor), measure_texture(grey, 1), box)
-    if outline is None:
+    if not (outline and outline.sure):
         return None
     return tuple((x, y) for x, y in (outline.soil.corners * factor).tolist())
