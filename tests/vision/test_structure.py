@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image, ImageOps
 
-from rig.vision.files.pixels import decode_rgb
+from rig.vision.files.header import read_header
+from rig.vision.files.pixels import decode_for_checks, decode_rgb
 from rig.vision.files.structure import unturned
 
 
@@ -37,3 +38,12 @@ def test_every_reader_sees_the_stored_pixels(format, options, orientation):
 def test_an_upright_or_broken_file_stays_byte_for_byte(format):
     data = saved(format, 1)
     assert all(unturned(data[:end]) == data[:end] for end in (*range(120), len(data)))
+
+
+@pytest.mark.parametrize("busy", [np.s_[:300], np.s_[300:]])
+def test_the_top_of_a_jpeg_is_decoded_whole_wherever_its_bytes_lie(busy):
+    pixels, file = np.full((1200, 1200, 3), (200, 90, 60), np.uint8), io.BytesIO()
+    pixels[busy] = np.random.default_rng(0).integers(256, size=pixels[busy].shape)
+    Image.fromarray(pixels).save(file, "JPEG", quality=98)
+    _, glance = decode_for_checks(data := file.getvalue(), read_header(data), 8)
+    assert np.array_equal(glance(256)[:31], glance(1200)[:31])

@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections.abc import Callable
+from contextlib import nullcontext, suppress
 from functools import partial
 from typing import Literal
 
@@ -19,6 +20,7 @@ Grey = NDArray[np.uint8]
 Glance = Callable[[int], NDArray[np.uint8]]  # RGB, down to at least this row of the photo
 
 GLANCE_REDUCTION = 8
+_HEADER_BYTES = 100_000
 
 _TRUNCATED = rejects("truncated", "The file is cut short. Copy it again, or retake the photo.")
 _UNREADABLE = rejects("unreadable", "The file is damaged. Copy it again, or retake the photo.")
@@ -65,10 +67,18 @@ def _glance_at_jpeg(data: bytes, header: Header, rows: int) -> NDArray[np.uint8]
     """At this size nearly all the time goes on unpacking, which can only start at the top."""
     rows = min(max(rows, GLANCE_REDUCTION), header.height_px)
     width, height = -(-header.width_px // GLANCE_REDUCTION), -(-rows // GLANCE_REDUCTION)
-    top = top_of_jpeg(data, rows)
-    return np.asarray(
-        simplejpeg.decode_jpeg(top, "RGB", min_width=width, min_height=height, strict=False)
-    )
+    # libjpeg would search all the rest for the file's end. What it lacks, it paints mid-grey.
+    likely = round(1.3 * len(data) * rows / header.height_px) + _HEADER_BYTES
+    progressive = open_image(data).info.get("progressive")  # whose colours may come last
+    for length in (len(data) if progressive else likely, len(data)):
+        top = top_of_jpeg(data[:length], rows)
+        with suppress(ValueError) if length < len(data) else nullcontext():
+            rgb = simplejpeg.decode_jpeg(
+                top, "RGB", min_width=width, min_height=height, strict=False
+            )
+            if length >= len(data) or (rgb[-1, -1] != 128).any():
+                break
+    return np.asarray(rgb)
 
 
 def decode_rgb(data: bytes) -> NDArray[np.uint8]:
