@@ -26,7 +26,12 @@ from rig.base import child
 
 ADDRESS = "RIG_TESTS_WARM"  # in the environment, while processes may be forked
 # libgphoto2 reads its environment as it is loaded.
-NOT_LOADED = ("rig.__main__", "rig.devices.camera.session", "rig.study.db.migrations.")
+NOT_LOADED = (
+    "rig.__main__",
+    "rig.devices.camera.session",
+    "rig.devices.camera.raw_calls",
+    "rig.study.db.migrations.",
+)
 LOADED_LATE = ("alembic.command", "sklearn.svm", "tomlkit")
 COMMAND = "rig"
 

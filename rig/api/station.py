@@ -21,19 +21,22 @@ class Line(StrEnum):
 def devices(
     *,
     camera: Annotated[
-        str, About("A gphoto2 port is such as usb:001,004.", metavar="usb|sim|PORT")
+        str,
+        About(
+            "A port is such as usb:001,004. sim:R50 and sim:2000D play those bodies.",
+            metavar="usb|sim|PORT",
+        ),
     ] = "usb",
     trigger: Annotated[str | None, About("The pedal's serial port.", metavar="PORT")] = None,
     trigger_line: Annotated[Line | str | None, About("The modem line of a bare switch.")] = None,
     scanner: Annotated[str | None, About("A serial hand scanner.", metavar="PORT")] = None,
 ) -> Devices:
-    from rig.devices.camera.client import full_port
-    from rig.station.running import SIMULATOR, Devices
+    from rig.station.running import Devices, camera_named
 
     if trigger_line and not trigger:
         raise BadInput("A modem line needs a serial port. Name the trigger too.")
     line: Any = choice(Line, trigger_line).value if trigger_line else None
-    return Devices(camera if camera == SIMULATOR else full_port(camera), trigger, line, scanner)
+    return Devices(camera_named(camera), trigger, line, scanner)
 
 
 def doctor(

@@ -6,12 +6,13 @@ from fractions import Fraction
 
 from rig.protocol.facts import PhotoFacts
 from rig.protocol.problems import Problem, rejects
+from rig.protocol.profiles import same_model
 from rig.protocol.settings import Settings
 
 # Under the 6 % between neighbouring third and half stops, such as f/6.7 and f/7.1.
 TOLERANCE = 0.03
 SETTING_CODES = frozenset(
-    {"wrong_iso", "wrong_shutter", "wrong_aperture", "wrong_size", "no_flash"}
+    {"wrong_iso", "wrong_shutter", "wrong_aperture", "wrong_size", "no_flash", "adobe_rgb"}
 )
 
 
@@ -39,7 +40,7 @@ def exposure_problems(facts: PhotoFacts, settings: Settings) -> Iterator[Problem
         actual, wanted = f"f/{exif.f_number:g}", f"f/{camera.aperture:g}"
         yield rejects("wrong_aperture", _set_and_retake(actual, wanted))
     if exif.flash_fired is False and camera.flash:
-        yield rejects("no_flash", "The flash did not fire. Raise the flash, and press again.")
+        yield rejects("no_flash", "The flash did not fire. Lift it by hand, and press again.")
     if exif.flash_fired and not camera.flash:
         yield rejects("unwanted_flash", "The flash fired. Fold it down, and press again.")
     if exif.focal_length_mm and _differs(exif.focal_length_mm, optics.focal_length_mm):
@@ -48,12 +49,35 @@ def exposure_problems(facts: PhotoFacts, settings: Settings) -> Iterator[Problem
             f"The lens was at {exif.focal_length_mm:g} mm, not {optics.focal_length_mm:g} mm. "
             "Fit the right lens, and press again.",
         )
+    if exif.adobe_rgb:
+        yield rejects(
+            "adobe_rgb",
+            "The photo is in Adobe RGB, which shifts every colour. Set the camera's colour space "
+            "to sRGB, and press again.",
+        )
     if {facts.width_px, facts.height_px} != {optics.image_width_px, optics.image_height_px}:
         yield rejects(
             "wrong_size",
             f"The photo is {facts.width_px} × {facts.height_px} px, not {optics.image_width_px} × "
-            f"{optics.image_height_px}. Set Quality to large fine JPEG, and press again.",
+            f"{optics.image_height_px}. {_size_remedy(facts, settings)}",
         )
+
+
+def _size_remedy(facts: PhotoFacts, settings: Settings) -> str:
+    taken_by, optics = facts.exif.camera, settings.optics
+    if taken_by and not same_model(taken_by, settings.camera.model):
+        return other_camera(taken_by, settings.camera.model)
+    short, long = sorted((facts.width_px, facts.height_px))
+    if _differs(long / short, optics.image_width_px / optics.image_height_px):
+        return "Set the camera's aspect ratio back to the study's, and press again."
+    return "Set Quality to large fine JPEG, and press again."
+
+
+def other_camera(found: str, wanted: str) -> str:
+    return (
+        f"The study is set up for a {wanted}, and this is a {found}. "
+        "Give its name and picture size in rig.toml."
+    )
 
 
 def shutter_text(exposure_s: float) -> str:

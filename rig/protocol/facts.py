@@ -24,6 +24,7 @@ class Exif:
     serial: str | None = None
     lens: str | None = None
     simulated: bool = False
+    adobe_rgb: bool = False
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 Weekday = Literal["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"]
 WEEKDAYS: tuple[Weekday, ...] = get_args(Weekday)
 
-# The 600D's f-numbers and shutter speeds, in third and half stops.
+# An EOS's f-numbers and shutter speeds, in third and half stops.
 F_NUMBERS = (
     *(1.2, 1.4, 1.6, 1.8, 2, 2.2, 2.5, 2.8, 3.2, 3.5, 4, 4.5, 5, 5.6, 6.3, 6.7, 7.1),
     *(8, 9, 9.5, 10, 11, 13, 14, 16, 18, 19, 20, 22, 25, 27, 29, 32),
@@ -74,6 +74,9 @@ class StudySettings(Section):
 class CameraSettings(Section):
     """What the station sets on the camera, and demands of every photo."""
 
+    model: str = setting(
+        "Canon EOS 600D", "The body that the study is set up for, as in EXIF.", max_length=200
+    )
     delay_s: float = setting(
         2.0, "Seconds from the last press to the shot, for vibration to die.", ge=0, le=60
     )

@@ -1,1 +1,1 @@
-"""A 600D body on loopback PTP/IP, and the scenes that it sees."""
+"""A Canon EOS body on loopback PTP/IP, and the scenes that it sees."""

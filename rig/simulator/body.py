@@ -1,4 +1,4 @@
-"""A Canon EOS 600D as libgphoto2 meets it: the operations it answers and the events it reports."""
+"""A Canon EOS body as libgphoto2 meets it: the operations it answers and the events it reports."""
 
 import struct
 import threading
@@ -11,17 +11,22 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from rig.protocol.settings import Settings
-from rig.simulator.card import FOLDER, JPEG, RAW, STORAGE, Card
-from rig.simulator.controls import RAW_AND_LARGE_FINE, Controls, Property
+from rig.simulator.button import Button, Travel
+from rig.simulator.card import FOLDER, JPEG, RAW_FORMATS, STORAGE, Card
+from rig.simulator.controls import Controls, Property
 from rig.simulator.darkroom import Darkroom
 from rig.simulator.faults import BodyFault
+from rig.simulator.models import EOS_600D, BodyModel
 from rig.simulator.ptpip import Reply, ResponseCode, Server, array, string, u32
 from rig.simulator.scene import Scene, Shot
-from rig.simulator.sensor import CAMERA_MODEL, LENS_MODEL, SERIAL_NUMBER
+from rig.simulator.sensor import SERIAL_NUMBER
 
 LATE_S = 20.0  # past the driver's default deadline for a file
 RELEASES_KEPT = 1000
-HALF_PRESS = 1
+REFUSAL_S = 1.0
+SLOW_FOCUS_S, SLOW_REFUSAL_S = 8.0, 10.0
+FLASH_CHARGE_S = 4.0
+COPYRIGHT = "© Frølab".encode("latin-1")  # as Canon's own program writes it, which is no UTF-8
 BATTERY_PERCENT = 0x5001
 OBJECT_ADDED, VALUE_CHANGED, CHOICES_CHANGED, STATUS_CHANGED = 0xC181, 0xC189, 0xC18A, 0xC18B
 WILL_NOT_FIRE = {
@@ -30,6 +35,7 @@ WILL_NOT_FIRE = {
     BodyFault.CARD_FULL,
     BodyFault.CARD_LOCKED,
     BodyFault.CARD_MISSING,
+    BodyFault.MIRROR_LOCKUP,
     BodyFault.SWITCHED_OFF,
 }
 
@@ -42,22 +48,24 @@ class Exposure:
 
     jpeg: Future[bytes]
     shot: Shot
-    with_raw: bool
+    raw_suffix: str | None
     held_until: float
 
 
 class Body:
-    def __init__(self, settings: Settings) -> None:
-        self._darkroom = Darkroom(settings)
+    def __init__(self, settings: Settings, model: BodyModel = EOS_600D) -> None:
+        self._model = model
+        self._darkroom = Darkroom(settings, model)
         self._lock = threading.RLock()
         self._faults: set[BodyFault] = set()
-        self._controls = Controls(self._faults)
+        self._controls = Controls(self._faults, model)
         self._clock_ahead = timedelta()
         self._card = Card(self._now())
         self._exposures: deque[Exposure] = deque()
         self._releases: deque[float] = deque(maxlen=RELEASES_KEPT)
         self._flash_up = False
-        self._half_pressed = False
+        self._flash_charged_at = 0.0
+        self._button = Button()
         self._cable_out = False
         self._linked = False
         self._events: list[bytes] = []
@@ -70,14 +78,19 @@ class Body:
             0x1008: self._object_info,
             0x1009: self._object,
             0x1014: self._battery_description,
+            0x1016: lambda _a, _d: Reply(ResponseCode.NO_SUCH_PROPERTY),  # Canon's have 0x9110
             0x101B: self._object,
             0x9101: self._storage_ids,
             0x9102: self._storage_info,
+            0x9108: self._canon_device_info,
+            0x9109: self._folder_entries,
             0x9110: self._set_property,
             0x9116: self._get_events,
+            0x9127: lambda _a, _d: Reply(),  # asks for a value, which has been told already
             0x9128: self._press,
             0x9129: self._release,
             0x9131: self._raise_flash,
+            0x9153: lambda _a, _d: Reply(ResponseCode.BUSY),  # live view, which is never fetched
             # Open and close the session, remote mode, event mode, and keep awake.
             **dict.fromkeys((0x1002, 0x1003, 0x9114, 0x9115, 0x911D), lambda _a, _d: Reply()),
         }
@@ -108,7 +121,7 @@ class Body:
             elif fault is BodyFault.CABLE_PULLED:
                 self._cable_out = False
             elif fault is BodyFault.SWITCHED_OFF:
-                self._linked = self._half_pressed = False
+                self._linked, self._button = False, Button()
 
     def faults(self) -> set[BodyFault]:
         with self._lock:
@@ -117,6 +130,14 @@ class Body:
     def press_shutter(self) -> None:
         with self._lock:
             self._fire()
+
+    def lift_flash(self) -> None:
+        with self._lock:
+            self._flash_up = True
+
+    def fill_card(self, files: int, age: timedelta = timedelta(days=30)) -> None:
+        with self._lock:
+            self._card.fill(files, self._now() - age)
 
     def set_clock(self, camera_time: datetime) -> None:
         with self._lock:
@@ -158,16 +179,19 @@ class Body:
         seconds = int(self._now().replace(tzinfo=UTC).timestamp())
         self._tell(VALUE_CHANGED, u32(Property.CLOCK, seconds % 2**32))
 
-    def _get_events(self, _arguments: Arguments, _data: bytes) -> Reply:
-        self._write_card()
+    def _values(self) -> dict[int, bytes]:
         battery, _ = self._battery()
-        values = self._controls.values() | {
+        return self._controls.values() | {
             Property.BATTERY: u32(battery),
             Property.SHOTS_LEFT: u32(self._shots_left()),
             Property.SERIAL: SERIAL_NUMBER.encode() + b"\0",
-            Property.LENS: LENS_MODEL.encode() + b"\0",
+            Property.LENS: self._model.lens.encode() + b"\0",
+            Property.COPYRIGHT: COPYRIGHT + b"\0",
         }
-        state = {(VALUE_CHANGED, name): u32(name) + value for name, value in values.items()}
+
+    def _get_events(self, _arguments: Arguments, _data: bytes) -> Reply:
+        self._write_card()
+        state = {(VALUE_CHANGED, name): u32(name) + value for name, value in self._values().items()}
         for name, offered in self._controls.choices().items():
             state[CHOICES_CHANGED, name] = u32(name, 3, len(offered)) + b"".join(offered)
         state[STATUS_CHANGED, 0] = u32(any(not e.held_until for e in self._exposures))
@@ -188,41 +212,48 @@ class Body:
         return Reply() if self._controls.choose(name, value) else Reply(ResponseCode.BUSY)
 
     def _press(self, arguments: Arguments, _data: bytes) -> Reply:
-        if arguments[0] != HALF_PRESS:
-            return Reply() if self._fire() else Reply(ResponseCode.BUSY)
-        if not self._half_pressed:
+        stage, slow = arguments[0], BodyFault.SLOW_FOCUS in self._faults
+        if stage != Travel.FULL:
             self._releases.append(time.monotonic())
-        self._half_pressed = True
-        if BodyFault.BUSY in self._faults:
+        if BodyFault.BUSY in self._faults or not self._button.can_press(stage):
             return Reply(ResponseCode.BUSY)
-        self._tell(VALUE_CHANGED, u32(Property.FOCUS_POINTS) + _focus_points(self._can_focus()))
-        return Reply()
+        if stage == Travel.BOTH and BodyFault.ONLY_TWO_STAGES in self._faults:
+            return Reply(ResponseCode.UNSUPPORTED)
+        if stage == Travel.HALF:
+            self._tell(VALUE_CHANGED, u32(Property.FOCUS_POINTS) + _focus_points(self._can_focus()))
+        elif not self._fire():
+            return Reply(ResponseCode.BUSY, takes_s=SLOW_REFUSAL_S if slow else REFUSAL_S)
+        self._button.press(stage)
+        return Reply(takes_s=SLOW_FOCUS_S if slow and stage != Travel.FULL else 0)
 
     def _release(self, arguments: Arguments, _data: bytes) -> Reply:
-        if arguments[0] == HALF_PRESS:
-            self._half_pressed = False
+        self._button.release(arguments[0])
         return Reply()
 
     def _raise_flash(self, _arguments: Arguments, _data: bytes) -> Reply:
         if BodyFault.BUSY in self._faults:
             return Reply(ResponseCode.BUSY)
-        self._flash_up = True
+        self._flash_up |= self._model.flash_rises
         return Reply()
 
     def _can_focus(self) -> bool:
-        return BodyFault.NO_FOCUS not in self._faults or BodyFault.LENS_ON_MF in self._faults
+        tries = BodyFault.LENS_ON_MF not in self._faults and not self._controls.skips_autofocus
+        return not (tries and BodyFault.NO_FOCUS in self._faults)
 
     def _fire(self) -> bool:
         if self._faults & WILL_NOT_FIRE or not self._can_focus():
             return False
+        if BodyFault.FLASH_CHARGING in self._faults and time.monotonic() < self._flash_charged_at:
+            return False
+        self._flash_charged_at = time.monotonic() + FLASH_CHARGE_S
         self._hurry()  # so a late file lands where it is most easily taken for this shot's
         if BodyFault.NO_FILE not in self._faults:
             flash = self._flash_up and BodyFault.FLASH_DOWN not in self._faults
             shot = self._controls.shot(self._now(), flash)
-            with_raw = self._controls.values()[Property.IMAGE_FORMAT] == RAW_AND_LARGE_FINE
+            raw_suffix = self._model.raw_suffix if self._controls.with_raw else None
             held_until = time.monotonic() + LATE_S if BodyFault.LATE_FILE in self._faults else 0
             jpeg = self._darkroom.expose(shot)
-            self._exposures.append(Exposure(jpeg, shot, with_raw, held_until))
+            self._exposures.append(Exposure(jpeg, shot, raw_suffix, held_until))
         return True
 
     def _hurry(self) -> None:
@@ -239,7 +270,7 @@ class Body:
                 traceback.print_exception(error)
                 continue
             written = first.shot.camera_time
-            for entry in self._card.store(first.jpeg.result(), first.with_raw, written):
+            for entry in self._card.store(first.jpeg.result(), first.raw_suffix, written):
                 self._tell(OBJECT_ADDED, entry.announcement())
 
     def _shots_left(self) -> int:
@@ -253,18 +284,25 @@ class Body:
             return 0, 0
         return (5, 25) if BodyFault.BATTERY_LOW in self._faults else (2, 100)
 
-    def _battery_description(self, _arguments: Arguments, _data: bytes) -> Reply:
+    def _battery_description(self, arguments: Arguments, _data: bytes) -> Reply:
         levels = bytes([100, 75, 50, 25, 0])
         head = struct.pack("<HHBBBBH", BATTERY_PERCENT, 2, 0, 100, self._battery()[1], 2, 5)
-        return Reply(data=head + levels)
+        known = arguments[0] == BATTERY_PERCENT
+        return Reply(data=head + levels) if known else Reply(ResponseCode.NO_SUCH_PROPERTY)
 
     def _device_info(self, _arguments: Arguments, _data: bytes) -> Reply:
         canon = struct.pack("<HIH", 100, 11, 200) + string("") + bytes(2)
-        lists = (self._operations, (), (BATTERY_PERCENT,), (JPEG,), (FOLDER, JPEG, RAW))
-        names = ("Canon Inc.", CAMERA_MODEL, "3-1.0.2", "0" * 32)
+        raw, _ = RAW_FORMATS[self._model.raw_suffix]
+        lists = (self._operations, (), (BATTERY_PERCENT,), (JPEG,), (FOLDER, JPEG, raw))
+        names = ("Canon Inc.", self._model.name, "3-1.0.2", "0" * 32)
         return Reply(
             data=canon + b"".join(array("H", each) for each in lists) + b"".join(map(string, names))
         )
+
+    def _canon_device_info(self, _arguments: Arguments, _data: bytes) -> Reply:
+        events = (OBJECT_ADDED, VALUE_CHANGED, CHOICES_CHANGED, STATUS_CHANGED)
+        lists = b"".join(array("I", each) for each in (events, self._values(), ()))
+        return Reply(data=u32(len(lists) + 4) + lists)
 
     def _storage_ids(self, _arguments: Arguments, _data: bytes) -> Reply:
         empty_slot = STORAGE & ~0xFFFF
@@ -280,6 +318,13 @@ class Body:
     def _object_handles(self, arguments: Arguments, _data: bytes) -> Reply:
         missing = BodyFault.CARD_MISSING in self._faults
         return Reply(data=array("I", [] if missing else self._card.children(arguments[2])))
+
+    def _folder_entries(self, arguments: Arguments, _data: bytes) -> Reply:
+        handles = (
+            [] if BodyFault.CARD_MISSING in self._faults else self._card.children(arguments[1])
+        )
+        entries = (self._card.entries[handle].folder_entry() for handle in handles)
+        return Reply(data=u32(len(handles)) + b"".join(entries))
 
     def _object_info(self, arguments: Arguments, _data: bytes) -> Reply:
         entry = self._card.entries.get(arguments[0])

@@ -1,11 +1,12 @@
-"""The 600D's settings in Canon's codes: what each offers, and what each is set to."""
+"""A body's settings in Canon's codes: what each offers, and what each is set to."""
 
-from collections.abc import Container
+from collections.abc import Collection
 from datetime import datetime
 from enum import IntEnum
 from fractions import Fraction
 
 from rig.simulator.faults import BodyFault
+from rig.simulator.models import BodyModel
 from rig.simulator.ptpip import u32
 from rig.simulator.scene import Shot
 
@@ -18,16 +19,22 @@ class Property(IntEnum):
     DRIVE = 0xD106
     FOCUS_MODE = 0xD108
     WHITE_BALANCE = 0xD109
+    COLOUR_SPACE = 0xD10F
     PICTURE_STYLE = 0xD110
     BATTERY = 0xD111
     CLOCK = 0xD113
     SHOTS_LEFT = 0xD11B
     DESTINATION = 0xD11C
     IMAGE_FORMAT = 0xD120
+    ASPECT = 0xD194
+    CUSTOM_FUNCTIONS = 0xD1A0
     SERIAL = 0xD1AF
     LIVE_VIEW_OUTPUT = 0xD1B0
+    CONTINUOUS_AF = 0xD1C9
+    COPYRIGHT = 0xD1D1
     FOCUS_POINTS = 0xD1D3
     LENS = 0xD1D8
+    BRACKETING = 0xD1D9
 
 
 def _scale(first: int, offsets: tuple[int, ...], values: str) -> dict[int, Fraction]:
@@ -59,6 +66,15 @@ AUTO = 0
 DIAL_M, DIAL_AUTO = 3, 9
 MANUAL_FOCUS = 3
 TO_CARD = 2
+SRGB, ADOBE_RGB = 1, 2
+SCREEN, COMPUTER = 1, 2  # where live view goes; 0 is nowhere
+ASPECTS = {0: None, 1: 1.0, 2: 4 / 3, 7: 16 / 9}
+FAULT_OF_FUNCTION = {
+    0x101: BodyFault.HALF_STOPS,
+    0x203: BodyFault.HIGHLIGHT_PRIORITY,
+    0x60F: BodyFault.MIRROR_LOCKUP,
+    0x701: BodyFault.BACK_BUTTON_FOCUS,
+}
 
 
 def _image_format(*files: tuple[int, int, int]) -> bytes:
@@ -68,23 +84,34 @@ def _image_format(*files: tuple[int, int, int]) -> bytes:
 
 LARGE_FINE, MEDIUM_FINE = _image_format((1, 0, 3)), _image_format((1, 1, 3))
 RAW_AND_LARGE_FINE = _image_format((6, 0, 4), (1, 0, 3))
+COMPACT_RAW_AND_LARGE_FINE = _image_format((6, 0, 3), (1, 0, 3))
+RAW_AND_SMALL_FINE = _image_format((6, 0, 4), (1, 14, 3))
 SIZE_DIVISORS = {
     LARGE_FINE: 1.0,
     MEDIUM_FINE: 1.5,
     _image_format((1, 14, 3)): 2.0,
     RAW_AND_LARGE_FINE: 1.0,
 }
+MIRRORLESS_SIZE_DIVISORS = SIZE_DIVISORS | {COMPACT_RAW_AND_LARGE_FINE: 1, RAW_AND_SMALL_FINE: 2}
 
 
 def _code(value: bytes) -> int:
     return int.from_bytes(value, "little")
 
 
+def custom_functions(model: BodyModel, faults: Collection[BodyFault] = ()) -> bytes:
+    """One group, in which each function is its code, its number of values, and those."""
+    codes = model.custom_functions
+    listed = b"".join(u32(code, 1, FAULT_OF_FUNCTION.get(code) in faults) for code in codes)
+    return u32(len(listed) + 20, 1, 1, len(listed) + 8, len(codes)) + listed
+
+
 class Controls:
     """Starts as a family camera is left: only the dial suits the protocol."""
 
-    def __init__(self, faults: Container[BodyFault]) -> None:
-        self._faults = faults
+    def __init__(self, faults: Collection[BodyFault], model: BodyModel) -> None:
+        self._faults, self._model = faults, model
+        self._sizes = MIRRORLESS_SIZE_DIVISORS if model.mirrorless else SIZE_DIVISORS
         self._chosen: dict[int, bytes] = {
             Property.APERTURE: u32(48),  # f/5.6
             Property.SHUTTER: u32(120),  # 1/250 s
@@ -95,7 +122,17 @@ class Controls:
             Property.PICTURE_STYLE: u32(0x87),  # Auto
             Property.IMAGE_FORMAT: MEDIUM_FINE,
             Property.DESTINATION: u32(TO_CARD),
+            Property.COLOUR_SPACE: u32(ADOBE_RGB),
+            Property.BRACKETING: u32(8),  # a stop to each side
+            Property.LIVE_VIEW_OUTPUT: u32(COMPUTER),
         }
+        if model.mirrorless:
+            self._chosen |= {
+                Property.IMAGE_FORMAT: RAW_AND_SMALL_FINE,
+                Property.LIVE_VIEW_OUTPUT: u32(SCREEN),
+                Property.CONTINUOUS_AF: u32(1),
+                Property.ASPECT: u32(7),
+            }
 
     def choices(self) -> dict[int, list[bytes]]:
         highlights = BodyFault.HIGHLIGHT_PRIORITY in self._faults
@@ -108,16 +145,21 @@ class Controls:
             Property.WHITE_BALANCE: [AUTO, 1, 8, 2, 3, 4, 5, 6],
             Property.PICTURE_STYLE: [0x87, *range(0x81, 0x87), 0x21, 0x22, 0x23],
             Property.DESTINATION: [TO_CARD],
+            Property.COLOUR_SPACE: [SRGB, ADOBE_RGB],
+            Property.BRACKETING: [0, 3, 5, 8],
+            Property.LIVE_VIEW_OUTPUT: list(range(1, 8)),  # 0 is taken, but not listed
         }
+        if self._model.mirrorless:
+            codes |= {Property.CONTINUOUS_AF: [0, 1], Property.ASPECT: list(ASPECTS)}
         if self._automatic:
             codes |= {Property.APERTURE: [], Property.SHUTTER: [], Property.ISO: []}
         offered = {name: [u32(code) for code in listed] for name, listed in codes.items()}
-        return offered | {Property.IMAGE_FORMAT: list(SIZE_DIVISORS)}
+        return offered | {Property.IMAGE_FORMAT: list(self._sizes)}
 
     def values(self) -> dict[int, bytes]:
         values = self._chosen | {
             Property.MODE_DIAL: u32(DIAL_AUTO if self._automatic else DIAL_M),
-            Property.LIVE_VIEW_OUTPUT: u32(0),
+            Property.CUSTOM_FUNCTIONS: custom_functions(self._model, self._faults),
         }
         if self._automatic:
             values |= dict.fromkeys((Property.APERTURE, Property.SHUTTER, Property.ISO), u32(AUTO))
@@ -128,7 +170,8 @@ class Controls:
         return values
 
     def choose(self, name: int, value: bytes) -> bool:
-        if value not in self.choices().get(name, ()):
+        ends_live_view = (name, value) == (Property.LIVE_VIEW_OUTPUT, u32(0))
+        if value not in self.choices().get(name, ()) and not ends_live_view:
             return False
         self._chosen[name] = value
         return True
@@ -155,8 +198,23 @@ class Controls:
             f_number=float(F_NUMBERS[self._steps].get(_code(values[Property.APERTURE]), 4)),
             flash_fired=flash_fired,
             manual_mode=not self._automatic,
-            size_divisor=SIZE_DIVISORS[values[Property.IMAGE_FORMAT]],
+            size_divisor=self._sizes[values[Property.IMAGE_FORMAT]],
+            aspect=ASPECTS[_code(values.get(Property.ASPECT, b""))],
+            focused=not self.skips_autofocus or BodyFault.LENS_ON_MF in self._faults,
+            bracket_stops=-_code(values[Property.BRACKETING]) / 8,
+            adobe_rgb=_code(values[Property.COLOUR_SPACE]) == ADOBE_RGB,
+            custom_functions=values[Property.CUSTOM_FUNCTIONS],
+            model=self._model,
         )
+
+    @property
+    def with_raw(self) -> bool:
+        return _code(self.values()[Property.IMAGE_FORMAT][:4]) == 2  # files for each shot
+
+    @property
+    def skips_autofocus(self) -> bool:
+        mirror_up = _code(self._chosen[Property.LIVE_VIEW_OUTPUT]) and not self._model.mirrorless
+        return bool(mirror_up) or BodyFault.BACK_BUTTON_FOCUS in self._faults
 
     @property
     def _automatic(self) -> bool:

@@ -6,7 +6,9 @@ from dataclasses import replace
 from datetime import datetime
 
 from rig.protocol.settings import Settings
+from rig.simulator.controls import custom_functions
 from rig.simulator.frame import photograph
+from rig.simulator.models import EOS_600D, BodyModel
 from rig.simulator.scene import Scene, Shot
 from rig.simulator.sensor import EXIF_TIME
 
@@ -16,8 +18,8 @@ COMMENT = b"\xff\xfe"
 
 
 class Darkroom:
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+    def __init__(self, settings: Settings, model: BodyModel = EOS_600D) -> None:
+        self._settings, self._model = settings, model
         self._worker = ThreadPoolExecutor(1, "darkroom")
         self._scene = Scene(None)
         self._latest: tuple[Scene, Shot, Future[bytes]] | None = None
@@ -26,6 +28,7 @@ class Darkroom:
     def place(self, scene: Scene) -> None:
         wanted = self._settings.camera
         likely = Shot(UNDATED, wanted.iso, wanted.exposure_s, wanted.aperture, wanted.flash)
+        likely = replace(likely, custom_functions=custom_functions(self._model), model=self._model)
         if self._guess and self._guess.cancel():
             self._latest = None
         self._scene, self._guess = scene, None

@@ -14,6 +14,11 @@ class BodyFault(StrEnum):
         return member
 
     NO_FOCUS = "no_focus", "Autofocus finds nothing"
+    SLOW_FOCUS = "slow_focus", "Autofocus hunts for eight seconds"
+    FLASH_CHARGING = "flash_charging", "The flash charges for four seconds after each shot"
+    BACK_BUTTON_FOCUS = "back_button_focus", "The menu takes autofocus off the shutter button"
+    MIRROR_LOCKUP = "mirror_lockup", "Mirror lockup is on"
+    ONLY_TWO_STAGES = "only_two_stages", "The shutter needs a half press before the full one"
     BUSY = "busy", "The camera answers that it is busy"
     DIAL_TURNED = "dial_turned", "The mode dial is turned to Auto"
     SETTING_IGNORED = "setting_ignored", "The aperture slips, and the camera ignores new settings"

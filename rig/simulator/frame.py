@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from cv2.typing import MatLike
 from numpy.typing import NDArray
 
 from rig.protocol.facts import Point
@@ -34,7 +35,7 @@ class Truth:
 
 
 def photograph(scene: Scene, shot: Shot, settings: Settings) -> bytes:
-    """The JPEG file that a 600D would write."""
+    """The JPEG file that the body would write."""
     scale = settings.optics.px_per_mm / shot.size_divisor
     # Small frames get finer stickers, or resampling would blur them more than the lens does.
     worn = stickers(scene, settings.box, max(scale, min(1.5 * scale, 12)))
@@ -50,7 +51,18 @@ def photograph_wearing(
     if scene.target:
         lay_target(frame, scene.target, view, settings.optics)
     expose(frame, scene, shot, settings.camera, view.px_per_mm)
+    if shot.aspect:
+        frame = _cropped(frame, shot.aspect)
     return jpeg(frame, shot, settings)
+
+
+def _cropped(frame: MatLike, aspect: float) -> MatLike:
+    height, width = frame.shape[:2]
+    top, left = (
+        max(0, round(height - width / aspect)) // 2,
+        max(0, round(width - height * aspect)) // 2,
+    )
+    return frame[top : height - top, left : width - left]
 
 
 def truth(scene: Scene, settings: Settings) -> Truth:

@@ -4,6 +4,7 @@ import select
 import socket
 import struct
 import threading
+import time
 from collections.abc import Iterable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
@@ -29,6 +30,7 @@ class ResponseCode(IntEnum):
     OK = 0x2001
     UNSUPPORTED = 0x2005
     NO_SUCH_OBJECT = 0x2009
+    NO_SUCH_PROPERTY = 0x200A
     BUSY = 0x2019
 
 
@@ -37,6 +39,7 @@ class Reply:
     result: ResponseCode = ResponseCode.OK
     data: bytes | None = None
     cut_short: bool = False  # the link breaks halfway through the data
+    takes_s: float = 0
 
 
 class Responder(Protocol):
@@ -125,7 +128,18 @@ class Server:
         if reply.cut_short:
             link.sendall(out[: len(out) // 2])
             raise ConnectionAbortedError
-        link.sendall(out + _packet(Packet.RESPONSE, struct.pack("<HI", reply.result, transaction)))
+        out += _packet(Packet.RESPONSE, struct.pack("<HI", reply.result, transaction))
+        if reply.takes_s:
+            _trickle(link, out, reply.takes_s)
+        else:
+            link.sendall(out)
+
+
+def _trickle(link: socket.socket, data: bytes, takes_s: float) -> None:
+    """USB waits 20 s for an answer, but over TCP the library gives up after 2.5 s of silence."""
+    for byte in data:
+        time.sleep(takes_s / len(data))
+        link.sendall(bytes([byte]))
 
 
 def _packet(kind: Packet, body: bytes) -> bytes:

@@ -5,6 +5,8 @@ from datetime import datetime
 from fractions import Fraction
 from typing import Literal
 
+from rig.simulator.models import EOS_600D, BodyModel
+
 LabelKind = Literal["coded", "aarhus", "code128", "qr", "none"]
 
 
@@ -61,3 +63,9 @@ class Shot:
     flash_fired: bool = True
     manual_mode: bool = True
     size_divisor: float = 1  # above 1 for the M and S image sizes
+    aspect: float | None = None  # width over height, if the frame is cropped
+    focused: bool = True
+    bracket_stops: float = 0
+    adobe_rgb: bool = False
+    custom_functions: bytes = b""
+    model: BodyModel = EOS_600D

@@ -15,18 +15,20 @@ from rig.protocol.settings import CameraSettings, Settings
 from rig.simulator.chance import chance, placement_chance
 from rig.simulator.scene import Scene, Shot
 
-CAMERA_MODEL = "Canon EOS 600D"
 SERIAL_NUMBER = "000000000001"
-LENS_MODEL = "EF50mm f/1.8 II"
 EXIF_TIME = "%Y:%m:%d %H:%M:%S"
 
 LENS_BLUR_MM = 0.075
+UNFOCUSED_MM = 0.7
 LEAST_BLUR_PX = 0.45
 ROOM_LIGHT = 0.06  # its share of a photo taken with the flash
 FLASH_SPREAD_STOPS = 0.12
 NOISE_LEVELS = 2.6
 NOISE_ROWS = 64
 JPEG_QUALITY = 96
+# Applied to the encoded levels, which is near enough: greens lose their depth.
+TO_ADOBE_RGB = np.array([[0.715, 0.285, 0], [0, 1, 0], [0, 0.041, 0.959]])
+SRGB, UNCALIBRATED = 1, 0xFFFF
 
 
 def expose(
@@ -35,10 +37,11 @@ def expose(
     """Blur the frame, light it and add noise, in place."""
     height, width = frame.shape[:2]
     random = placement_chance("exposure", scene)
-    lens_px = max(LEAST_BLUR_PX, LENS_BLUR_MM * px_per_mm)
+    lens_px = max(LEAST_BLUR_PX, (LENS_BLUR_MM if shot.focused else UNFOCUSED_MM) * px_per_mm)
     cv2.GaussianBlur(frame, (0, 0), math.hypot(lens_px, scene.blur_px), frame)
 
     stops = scene.exposure_stops + random.uniform(-FLASH_SPREAD_STOPS, FLASH_SPREAD_STOPS)
+    stops += shot.bracket_stops
     tones = np.dstack([_tones(2**stops * _light(shot, camera) * share) for share in scene.tint])
     x, y = np.meshgrid(np.linspace(-1, 1, 24), np.linspace(-0.67, 0.67, 16))
     spot_x, spot_y = random.uniform(-0.15, 0.15, 2)
@@ -57,6 +60,8 @@ def expose(
         cv2.addWeighted(band, 1, speckle, grain, -128 * grain, band)
         if scene.monochrome:
             cv2.cvtColor(cv2.cvtColor(band, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB, band)
+        if shot.adobe_rgb:
+            cv2.transform(band, TO_ADOBE_RGB, band)
 
 
 def jpeg(frame: MatLike, shot: Shot, settings: Settings) -> bytes:
@@ -67,7 +72,7 @@ def jpeg(frame: MatLike, shot: Shot, settings: Settings) -> bytes:
     exif.update(
         {
             tag.Make: "Canon",
-            tag.Model: CAMERA_MODEL,
+            tag.Model: shot.model.name,
             tag.Orientation: 1,
             tag.Software: SIMULATED_MARK,
             tag.DateTime: time,
@@ -86,7 +91,12 @@ def jpeg(frame: MatLike, shot: Shot, settings: Settings) -> bytes:
             tag.ExifImageWidth: width,
             tag.ExifImageHeight: height,
             tag.BodySerialNumber: SERIAL_NUMBER,
-            tag.LensModel: LENS_MODEL,
+            tag.LensModel: shot.model.lens,
+            tag.MakerNote: shot.custom_functions,
+            tag.ColorSpace: UNCALIBRATED if shot.adobe_rgb else SRGB,
+            ExifTags.IFD.Interop: {
+                ExifTags.Interop.InteropIndex: "R03" if shot.adobe_rgb else "R98"
+            },
         }
     )
     file = io.BytesIO()

@@ -3,12 +3,13 @@
 import json
 import platform
 import time
-from contextlib import closing
+from collections.abc import Mapping
+from contextlib import closing, nullcontext
 from dataclasses import asdict, dataclass
 from http.client import HTTPConnection, HTTPException
 from importlib.metadata import version
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import NamedTemporaryFile, TemporaryDirectory
 from urllib.parse import urlsplit
 
 from pydantic import TypeAdapter
@@ -32,6 +33,7 @@ from rig.study.plans.file import aarhus_plan
 from rig.study.storage_faults import writing_to_disk
 
 REPORT_FOLDER = "reports"
+LOG_LINES = 10_000
 LIBRARIES = ("gphoto2", "pyzbar", "zxing-cpp", "pillow", "exifread", "pyserial")
 
 
@@ -61,7 +63,8 @@ def examine_rig(study: StudyFolder, devices: Devices, *, shoot: bool = False) ->
     health = Health(study)
     with (
         claimed_camera(study, devices.camera) as (port, _),
-        closing(Camera(port, study.settings.camera)) as camera,
+        NamedTemporaryFile(prefix="rig-camera-") if shoot else nullcontext() as log,
+        closing(Camera(port, study.settings.camera, log=Path(log.name) if log else None)) as camera,
         closing(Inspector()) as inspector,
     ):
         inspector.warm_up()
@@ -74,14 +77,27 @@ def examine_rig(study: StudyFolder, devices: Devices, *, shoot: bool = False) ->
                 with health.checking(part) as check:
                     check.problems += filter(None, [check_port(device)])
                     check.detail = device
-        if not shoot:
+        if not log:
             return Diagnosis(health.findings())
         stem = study.root / REPORT_FOLDER / f"doctor-{study.clock.now():%Y%m%dT%H%M%SZ}"
         seen: dict[str, object] = {}
         if health.camera_status:
             with health.checking("test shot") as check:
                 seen = _test_shot(study, camera, inspector, stem, check)
-    return Diagnosis(health.findings(), _write_report(study, health, seen, stem))
+        evidence = {
+            "shot": seen,
+            "release": camera.release.value,
+            "widgets": camera.panel and asdict(camera.panel),
+            "log": _both_ends(log.read().decode("latin-1").splitlines()),
+        }
+    return Diagnosis(health.findings(), _write_report(study, health, evidence, stem))
+
+
+def _both_ends(lines: list[str]) -> list[str]:
+    """The start tells what the body can do, and the end what went wrong."""
+    if (left_out := len(lines) - 2 * LOG_LINES) <= 0:
+        return lines
+    return [*lines[:LOG_LINES], f"({left_out} lines left out)", *lines[-LOG_LINES:]]
 
 
 def _test_shot(
@@ -107,7 +123,9 @@ def _test_shot(
     }
 
 
-def _write_report(study: StudyFolder, health: Health, shot: dict[str, object], stem: Path) -> Path:
+def _write_report(
+    study: StudyFolder, health: Health, evidence: Mapping[str, object], stem: Path
+) -> Path:
     report = {
         "seedling-rig": __version__,
         "system": f"{platform.platform()}, Python {platform.python_version()}",
@@ -115,7 +133,7 @@ def _write_report(study: StudyFolder, health: Health, shot: dict[str, object], s
         "settings": study.settings.model_dump(include={"camera", "optics", "picture"}),
         "camera": health.camera_status and asdict(health.camera_status),
         "findings": [asdict(finding) for finding in health.findings()],
-        "shot": shot,
+        **evidence,
     }
     path = stem.with_suffix(".json")
     with writing_to_disk():

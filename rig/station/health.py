@@ -16,6 +16,7 @@ from rig.devices.camera.types import CameraFile, CameraStatus
 from rig.protocol.filing import INSTALL_ZBAR
 from rig.protocol.problems import Effect, Fault, Problem, stops, warns
 from rig.station.clock_watch import ClockWatch
+from rig.station.first_camera import adopt_first_camera
 from rig.study.folder import StudyFolder
 from rig.study.intake.inspector import Inspector
 from rig.study.photos.dating import clock_problems
@@ -91,7 +92,11 @@ class Health:
         study = self._study
         with self.checking("camera") as check:
             try:
-                self.camera_status = status = camera.prepare()
+                status = camera.prepare()
+                if adopt_first_camera(study, status.model):
+                    camera.wanted = study.settings.camera
+                    status = camera.prepare()
+                self.camera_status = status
             except Fault:
                 self.camera_status = None
                 raise

@@ -4,7 +4,6 @@ import threading
 from collections import deque
 from collections.abc import Callable, Sequence
 from datetime import datetime
-from functools import partial
 
 from rig.devices.camera.client import Camera
 from rig.devices.camera.messages import FOUND_BY_PRESSING
@@ -49,8 +48,7 @@ class Station:
         self.after_capture: list[Callable[[CaptureView], None]] = []
         self.settings = study.settings
         self._practice = study.identity.practice
-        self._new_camera = partial(Camera, camera_port, deadlines=deadlines or Deadlines())
-        self._camera = self._new_camera(self.settings.camera)
+        self._camera = Camera(camera_port, self.settings.camera, deadlines or Deadlines())
         self._inspector = Inspector()
         self._unsaved: deque[LiveShot] = deque()
         self._resumed = False
@@ -118,10 +116,8 @@ class Station:
         self.panel.report(health.problems())
 
     def _follow_settings(self) -> None:
-        previous, self.settings = self.settings, self.study.settings
-        if self.settings.camera != previous.camera:
-            self._camera.close()
-            self._camera = self._new_camera(self.settings.camera)
+        self.settings = self.study.settings
+        self._camera.wanted = self.settings.camera
 
     def _write_records(self) -> None:
         if not self._resumed:

@@ -7,7 +7,10 @@ from datetime import date
 from enum import StrEnum
 
 from rig.base.errors import BadInput, NotFound
+from rig.protocol.profiles import same_model
+from rig.protocol.settings_checks import changed_settings
 from rig.protocol.state import State
+from rig.simulator.models import EOS_600D, MODELS
 from rig.simulator.process import Simulator
 from rig.simulator.scene import Scene, Target, Tray
 from rig.study.folder import StudyFolder
@@ -75,7 +78,8 @@ def _age(box: BoxStatus, day: date) -> float | None:
 
 
 class PracticeRig:
-    def __init__(self, study: StudyFolder) -> None:
+    def __init__(self, study: StudyFolder, body: str = "") -> None:
+        """It plays `body`, or else the study's own if it can, or else a 600D."""
         if not study.identity.practice:
             raise BadInput(
                 "This is a real study, and the simulator serves practice studies only. "
@@ -83,7 +87,14 @@ class PracticeRig:
             )
         self._study = study
         self._hands = threading.RLock()
-        self.simulator = Simulator(study.settings)
+        settings = study.settings
+        model = MODELS.get(body or settings.camera.model.rpartition(" ")[2], EOS_600D)
+        if body and not same_model(model.name, settings.camera.model):
+            size = dict(zip(("image_width_px", "image_height_px"), model.size_px, strict=True))
+            settings = changed_settings(settings, {"optics": size}, "simulator")
+        self.simulator = Simulator(settings, model)
+        if settings.camera.flash and not model.flash_rises:
+            self.simulator.body.lift_flash()
         self.box: int | None = None
         self.mishap: Mishap | None = None
         self.put(self._next_box())

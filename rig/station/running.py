@@ -6,10 +6,13 @@ from dataclasses import dataclass
 from functools import partial
 
 from rig.analysis.overview import Overviews
+from rig.base.errors import BadInput
 from rig.base.memory import give_back_large_blocks
 from rig.base.repeating import repeating
+from rig.devices.camera.client import full_port
 from rig.devices.camera.types import Deadlines
 from rig.devices.pedal import ModemLine
+from rig.simulator.models import MODELS
 from rig.station.backups import backing_up
 from rig.station.chores import give_way
 from rig.station.loop import Station
@@ -25,7 +28,7 @@ MEASURE_EVERY_S = 2.0
 
 @dataclass(frozen=True)
 class Devices:
-    camera: str = "usb"  # "usb", "sim" or a gphoto2 port
+    camera: str = "usb"  # as `camera_named` gives it
     pedal: str | None = None
     pedal_line: ModemLine | None = None
     scanner: str | None = None
@@ -38,12 +41,22 @@ class Rig:
     overviews: Overviews
 
 
+def camera_named(typed: str) -> str:
+    kind, colon, rest = typed.partition(":")
+    if kind != SIMULATOR:
+        return full_port(typed)
+    if colon and rest.upper() not in MODELS:
+        raise BadInput(f"The simulator cannot play {rest!r}. Use one of {', '.join(MODELS)}.")
+    return f"{kind}{colon}{rest.upper()}"
+
+
 @contextmanager
 def claimed_camera(study: StudyFolder, camera: str) -> Iterator[tuple[str, PracticeRig | None]]:
     """The study's one station lock, and the camera's port."""
     with exclusively(study.root, "station"):
-        if camera == SIMULATOR:
-            with closing(PracticeRig(study)) as practice:
+        kind, _, body = camera.partition(":")
+        if kind == SIMULATOR:
+            with closing(PracticeRig(study, body)) as practice:
                 yield practice.simulator.port, practice
         else:
             yield camera, None

@@ -9,16 +9,18 @@ import pytest
 from rig.protocol.problems import Effect, Fault
 from rig.protocol.settings import OpticsSettings, Settings
 from rig.simulator.body import Body
+from rig.simulator.models import EOS_600D
 
 SMALL = Settings(optics=OpticsSettings(image_width_px=648, image_height_px=432))
 SET_PROPERTY, PRESS, RELEASE, RAISE_FLASH, GET_OBJECT = 0x9110, 0x9128, 0x9129, 0x9131, 0x1009
+OPEN_SESSION = 0x1002
 
 
 class WatchedBody(Body):
-    def __init__(self):
+    def __init__(self, model=EOS_600D):
         self.heard = []
         self.meddle = lambda operation, arguments: None  # may return a Reply of its own
-        super().__init__(SMALL)
+        super().__init__(SMALL, model)
 
     def answer(self, operation, arguments, data):
         self.heard.append((operation, arguments, data))

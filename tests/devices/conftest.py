@@ -3,22 +3,29 @@ import pytest
 from rig.devices.camera.client import Camera
 from rig.devices.camera.types import Deadlines
 from rig.protocol.settings import CameraSettings
+from rig.simulator.models import EOS_600D
 from tests.devices.camera_bench import WatchedBody
 
 
 @pytest.fixture
-def body():
-    body = WatchedBody()
+def model():
+    return EOS_600D
+
+
+@pytest.fixture
+def body(model):
+    body = WatchedBody(model)
     yield body
     body.close()
 
 
 @pytest.fixture
-def connect(body):
+def connect(body, model):
     cameras = []
 
     def connect(deadlines=None, **wanted):
-        cameras.append(Camera(body.port(), CameraSettings(**wanted), deadlines or Deadlines()))
+        settings = CameraSettings(**{"model": model.name} | wanted)
+        cameras.append(Camera(body.port(), settings, deadlines or Deadlines(refusals_s=0.5)))
         return cameras[-1]
 
     yield connect

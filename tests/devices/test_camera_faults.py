@@ -3,7 +3,6 @@ import random
 import signal
 import tempfile
 import threading
-import time
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -11,13 +10,15 @@ import pytest
 
 from rig.devices.camera.types import Deadlines
 from rig.protocol.problems import Fault
+from rig.simulator import body as simulated
 from rig.simulator import card
-from rig.simulator.body import HALF_PRESS, STATUS_CHANGED
+from rig.simulator.body import STATUS_CHANGED
 from rig.simulator.faults import BodyFault
 from rig.simulator.ptpip import Reply, ResponseCode, u32
 from rig.simulator.scene import Scene, Tray
 from tests.devices.camera_bench import (
     GET_OBJECT,
+    OPEN_SESSION,
     PRESS,
     PROTOCOL,
     RELEASE,
@@ -28,7 +29,7 @@ from tests.devices.camera_bench import (
 )
 
 IMPATIENT = Deadlines(file_s=1.5)
-FULL_PRESS = 3
+HALF_PRESS, SECOND_STAGE, FULL_PRESS = 1, 2, 3
 
 
 @pytest.fixture
@@ -53,15 +54,14 @@ def wait(body, hours):
 
 
 @pytest.mark.parametrize(
-    ("fault", "code", "presses"),
-    [(BodyFault.NO_FOCUS, "no_focus", 5), (BodyFault.BUSY, "camera_busy", 4)],
+    ("fault", "code"),
+    [("no_focus", "no_focus"), ("mirror_lockup", "no_focus"), ("busy", "camera_busy")],
 )
-def test_a_refused_press_is_tried_a_few_times_and_let_go(body, camera, fault, code, presses):
-    body.set_fault(fault, True)
+def test_a_refused_press_is_tried_both_ways_and_let_go(body, camera, fault, code, monkeypatch):
+    monkeypatch.setattr(simulated, "REFUSAL_S", 0.1)
+    body.set_fault(fault := BodyFault(fault), True)
     assert list(refusal(camera.shoot)) == [code]
-    assert 1 < body.count(PRESS) <= presses and len(body.releases()) == 1
-    button = [heard[:2] for heard in body.heard if heard[0] in (PRESS, RELEASE)]
-    assert button[-3:] == [(RELEASE, (stage,)) for stage in (FULL_PRESS, 2, HALF_PRESS)]
+    assert {FULL_PRESS, HALF_PRESS} <= set(stages(body)) and not body._button.held
     body.set_fault(fault, False)
     assert names([camera.shoot()]) == [["IMG_0001.JPG"]]
 
@@ -73,15 +73,44 @@ def test_a_moment_of_busy_is_ridden_out(body, camera):
     assert names([camera.shoot()]) == [["IMG_0001.JPG"]]
 
 
-def test_a_charging_flash_is_waited_for(body, camera):
-    charged_at = time.monotonic() + 2.5
+def test_a_charging_flash_is_waited_for(body, connect):
+    camera = connect(Deadlines())
+    body.set_fault(BodyFault.FLASH_CHARGING, True)
+    assert [number(camera.shoot()[0]) for _ in range(2)] == [1, 2]
+    assert set(stages(body)) == {FULL_PRESS}
 
-    def charging(operation, arguments):
-        full = (operation, arguments[:1]) == (PRESS, (FULL_PRESS,))
-        return full and time.monotonic() < charged_at and Reply(ResponseCode.BUSY)
 
-    body.meddle = charging
-    assert names([camera.shoot()]) == [["IMG_0001.JPG"]]
+def test_slow_focusing_and_slow_refusals_are_no_hang(body, connect, monkeypatch):
+    """At a tenth of the real times, which add up to more than one deadline."""
+    for name in ("SLOW_FOCUS_S", "SLOW_REFUSAL_S"):
+        monkeypatch.setattr(simulated, name, getattr(simulated, name) / 10)
+    camera = connect(Deadlines(press_s=Deadlines.press_s / 8, refusals_s=0))
+    body.set_fault(BodyFault.SLOW_FOCUS, True)
+    body.set_fault(BodyFault.NO_FOCUS, True)
+    assert list(refusal(camera.shoot)) == ["no_focus"]
+    body.set_fault(BodyFault.NO_FOCUS, False)
+    assert exposure(camera.shoot()[0]) == PROTOCOL
+
+
+def stages(body):
+    return [arguments[0] for operation, arguments, _ in body.heard if operation == PRESS]
+
+
+def test_the_release_is_the_librarys_recipe_or_else_its_own_capture(body, camera):
+    camera.shoot()
+    assert stages(body) == [FULL_PRESS]
+    body.set_fault(BodyFault.ONLY_TWO_STAGES, True)
+    assert number(camera.shoot()[0]) == 2
+    body.heard.clear()
+    assert number(camera.shoot()[0]) == 3
+    assert stages(body) == [HALF_PRESS, SECOND_STAGE]
+
+
+def test_a_release_that_is_acknowledged_and_ignored_is_not_tried_again(body, connect):
+    body.meddle = lambda op, arguments: (op, arguments[:1]) == (PRESS, (FULL_PRESS,)) and Reply()
+    camera = connect(IMPATIENT)
+    assert list(refusal(camera.shoot)) == ["no_file"]
+    assert number(camera.shoot()[0]) == 1
 
 
 def test_a_body_that_never_reports_a_shot_as_done(body, camera, monkeypatch):
@@ -120,8 +149,9 @@ def test_own_button_shots_are_collected_once_and_never_returned_by_shoot(body, c
     assert camera.collect() == []
 
 
-@pytest.mark.parametrize("stage", [HALF_PRESS, FULL_PRESS])
+@pytest.mark.parametrize("stage", [HALF_PRESS, SECOND_STAGE, FULL_PRESS])
 def test_own_button_during_a_press_is_never_taken_for_it(body, camera, stage):
+    body.set_fault(BodyFault.ONLY_TWO_STAGES, stage != FULL_PRESS)
     camera.shoot()
 
     def interfere(operation, arguments):
@@ -146,6 +176,36 @@ def test_photos_from_before_the_station_stay_on_the_card(body, connect):
     first.close()
     second = connect()
     assert second.prepare().warnings == () and second.collect() == []
+
+
+def test_a_crowded_card_is_not_looked_through_and_still_gives_what_is_owed(body, connect):
+    body.fill_card(9000)
+    camera = connect(Deadlines(connect_s=5))
+    camera.prepare()
+    camera.reset()
+    body.press_shutter()
+    body.finish_shots()
+    assert names(collected(camera)) == [["IMG_9001.JPG"]]
+
+
+def test_names_that_come_again_after_formatting_are_new_photos(body, connect):
+    body.fill_card(100)
+    camera = connect()
+    camera.prepare()
+    camera.reset()
+    body._card = card.Card(datetime.now())
+    body.press_shutter()
+    body.finish_shots()
+    assert names(collected(camera)) == [["IMG_0001.JPG"]]
+    assert number(camera.shoot()[0]) == 2
+
+
+def test_a_missing_card_costs_one_new_session_however_long_it_takes(body, camera):
+    body.set_fault(BodyFault.CARD_MISSING, True)
+    for _ in range(3):
+        refusal(camera.prepare)
+    body.set_fault(BodyFault.CARD_MISSING, False)
+    assert number(camera.shoot()[0]) == 1 and body.count(OPEN_SESSION) == 2
 
 
 def test_no_file(body, impatient):

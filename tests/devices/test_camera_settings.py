@@ -12,6 +12,7 @@ from rig.simulator.controls import F_NUMBERS, SHUTTER_DENOMINATORS, THIRDS, Prop
 from rig.simulator.faults import BodyFault
 from rig.simulator.ptpip import Reply, ResponseCode
 from tests.devices.camera_bench import (
+    OPEN_SESSION,
     PRESS,
     PROTOCOL,
     RAISE_FLASH,
@@ -32,6 +33,8 @@ ALL_SETTINGS = {
     Property.FOCUS_MODE,
     Property.WHITE_BALANCE,
     Property.PICTURE_STYLE,
+    Property.COLOUR_SPACE,
+    Property.BRACKETING,
 }
 
 
@@ -41,7 +44,7 @@ def test_wrong_settings_are_put_right(body, connect):
     (photo,) = camera.shoot()
     assert exposure(photo) == PROTOCOL
     assert tags(photo)["EXIF ExifImageWidth"].values == [648]
-    assert sorted(body.written()) == sorted(ALL_SETTINGS)  # neither the clock nor the target
+    assert sorted(body.written()) == sorted({*ALL_SETTINGS, Property.LIVE_VIEW_OUTPUT})  # no clock
     assert (status.model, status.battery, status.warnings) == ("Canon EOS 600D", "100%", ())
     assert status.serial == tags(photo)["EXIF BodySerialNumber"].values
     assert status.lens == tags(photo)["EXIF LensModel"].values
@@ -128,6 +131,28 @@ def test_refused_writes_are_named(body, connect):
     camera = connect()
     assert "ISO 100, 1/60 s, f/7.1" in refusal(camera.prepare)["setting_refused"]
     body.set_fault(BodyFault.BUSY, False)
+    assert exposure(camera.shoot()[0]) == PROTOCOL
+
+
+def test_writes_that_a_session_has_begun_to_refuse_get_one_new_session(body, connect):
+    body.meddle = lambda op, _: op == SET_PROPERTY and Reply(ResponseCode.NO_SUCH_PROPERTY)
+    camera = connect()
+    for _ in range(4):
+        assert "setting_refused" in refusal(camera.prepare)
+    assert body.count(OPEN_SESSION) == 2
+
+
+def test_back_button_focus_is_read_from_the_photo(body, camera):
+    for on, codes in ((True, ["back_button_focus"]), (False, [])):
+        body.set_fault(BodyFault.BACK_BUTTON_FOCUS, on)
+        camera.shoot()
+        warnings = camera.prepare().warnings
+        assert [warning.code for warning in warnings] == codes
+        assert all("C.Fn 9" in warning.message for warning in warnings)
+
+
+def test_an_owners_text_that_is_no_utf_8_does_no_harm(camera):
+    assert camera.panel.widgets["copyright"].value == ""
     assert exposure(camera.shoot()[0]) == PROTOCOL
 
 

@@ -64,11 +64,12 @@ def test_waiting_for_a_camera_starts_no_more_processes(usb):
     [
         ("init", -105, "camera_missing", "Switch it on"),
         ("init", -53, "camera_claimed", "gvfs"),
+        ("init", -7, "camera_forbidden", "udev rule"),
         ("init", -60, "camera_claimed", "gio mount -s gphoto2"),
-        ("wait_for_event", -52, "camera_missing", "USB cable"),
-        ("wait_for_event", -7, "camera_lost", "USB cable"),
-        ("wait_for_event", -1, "camera_lost", "USB cable"),
-        ("wait_for_event", -10, "camera_hung", "stopped answering"),
+        ("get_config", -52, "camera_missing", "USB cable"),
+        ("get_config", -7, "camera_lost", "USB cable"),
+        ("get_config", -1, "camera_lost", "USB cable"),
+        ("get_config", -10, "camera_hung", "stopped answering"),
         ("get_config", -110, "camera_busy", "off and on"),
     ],
 )

@@ -20,7 +20,7 @@ from tests.kit import SMALL, codes, make_study, wait_for
 
 TINY_CHANGES = {"optics": {"image_width_px": 864, "image_height_px": 576}, "camera": {"delay_s": 0}}
 TINY = changed_settings(SMALL, TINY_CHANGES, "tests")
-SHORT = Deadlines(connect_s=20, call_s=5, press_s=5, file_s=2, transfer_s=5)
+SHORT = Deadlines(connect_s=20, call_s=5, press_s=5, refusals_s=0.5, file_s=2, transfer_s=5)
 
 
 def tiny_study(root, clock=None, **changes):

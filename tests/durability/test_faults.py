@@ -45,8 +45,14 @@ FAILING = {
     BodyFault.LATE_FILE: ("no_file", SHORT.file_s),
     BodyFault.CABLE_PULLED: ("camera_lost", SHORT.transfer_s),
 }
-SPOILING = {BodyFault.SETTING_IGNORED: "wrong_aperture", BodyFault.FLASH_DOWN: "no_flash"}
+SPOILING = {
+    BodyFault.SETTING_IGNORED: "wrong_aperture",
+    BodyFault.FLASH_DOWN: "no_flash",
+    BodyFault.BACK_BUTTON_FOCUS: "blurred",
+}
 WARNING = (BodyFault.BATTERY_LOW, BodyFault.CARD_NEARLY_FULL)
+# Below, or in the driver's own tests: the station sees nothing new in them.
+ELSEWHERE = ("raw_and_jpeg", "slow_focus", "flash_charging", "only_two_stages", "mirror_lockup")
 
 
 @pytest.fixture
@@ -66,7 +72,7 @@ def bench(study, body):
 
 
 def test_no_fault_of_the_body_is_left_out():
-    assert {*BLOCKING, *FAILING, *SPOILING, *WARNING, BodyFault.RAW_AND_JPEG} == set(BodyFault)
+    assert {*BLOCKING, *FAILING, *SPOILING, *WARNING, *ELSEWHERE} == set(BodyFault)
 
 
 @pytest.mark.parametrize("fault", BLOCKING)

@@ -15,6 +15,7 @@ COMPUTER = Path(__file__).parents[2] / "hardware" / "computer"
 UNIT = COMPUTER / "seedling-rig.service"
 RULES = COMPUTER / "99-seedling-rig.rules"
 
+STILL_IMAGE, PRINTER = (6, 1, 1), (7, 1, 2)
 # In namespaces of its own, with a made-up /sys, udev sees and touches no real device.
 UDEV_TEST = """
 mount --bind "$1/sys" /sys && mount --bind "$1/rules" /etc/udev/rules.d &&
@@ -45,12 +46,15 @@ def add_device(sysfs, path, subsystem, uevent, **attributes):
         (sysfs / path / name).write_text(f"{text}\n")
 
 
-def plug_in(folder, ids, *, tty, action="add"):
+def plug_in(folder, ids, *, tty, action="add", interface=STILL_IMAGE):
     """What udev makes of a USB device, or of its serial port: (properties, log)."""
     vendor, product = ids.split(":")
     path = "devices/usb1/1-1"
     uevent = "DEVTYPE=usb_device\nMAJOR=189\nMINOR=1\nDEVNAME=bus/usb/001/002"
     add_device(folder / "sys", path, "bus/usb", uevent, idVendor=vendor, idProduct=product)
+    device = bytes([18, 1]).ljust(18, b"\0")
+    descriptors = device + bytes([9, 4, 0, 0, 0, *interface, 0]) + bytes([7, 5]).ljust(7, b"\0")
+    (folder / "sys" / path / "descriptors").write_bytes(descriptors)
     if tty:
         path += "/ttyACM0"
         add_device(folder / "sys", path, "class/tty", "MAJOR=166\nMINOR=0\nDEVNAME=ttyACM0")
@@ -73,14 +77,16 @@ def plug_in(folder, ids, *, tty, action="add"):
 
 
 @pytest.mark.parametrize("action", ["add", "bind"])
-def test_the_camera_is_hidden_from_gvfs(tmp_path, action):
-    properties, log = plug_in(tmp_path, "04a9:3218", tty=False, action=action)
+@pytest.mark.parametrize("ids", ["04a9:3218", "04a9:330d"], ids=["600D", "R50"])
+def test_the_camera_is_hidden_from_gvfs(tmp_path, ids, action):
+    properties, log = plug_in(tmp_path, ids, tty=False, action=action)
     assert not {"ID_GPHOTO2", "ID_MTP_DEVICE"} & set(properties)
     assert "MODE 0660" in log
 
 
-def test_another_camera_is_left_to_the_desktop(tmp_path):
-    properties, log = plug_in(tmp_path, "04a9:3215", tty=False)
+@pytest.mark.parametrize(("ids", "interface"), [("04b0:0437", STILL_IMAGE), ("04a9:1827", PRINTER)])
+def test_a_nikon_and_a_canon_printer_are_left_to_the_desktop(tmp_path, ids, interface):
+    properties, log = plug_in(tmp_path, ids, tty=False, interface=interface)
     assert (properties["ID_GPHOTO2"], log) == ("1", [])
 
 

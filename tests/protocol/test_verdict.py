@@ -74,7 +74,7 @@ def test_without_libzbar_a_bare_number_is_never_filed_but_still_contradicts():
         ({"iso": 400}, "wrong_iso", "ISO 400, not ISO 100"),
         ({"exposure_s": 1 / 50}, "wrong_shutter", "1/50 s, not 1/60 s"),
         ({"f_number": 6.7}, "wrong_aperture", "f/6.7, not f/7.1"),
-        ({"flash_fired": False}, "no_flash", "Raise the flash"),
+        ({"flash_fired": False}, "no_flash", "Lift it by hand"),
         ({"focal_length_mm": 33}, "wrong_focal_length", "33 mm, not 50 mm"),
         ({"iso": None}, "no_exif", "ISO"),
     ],

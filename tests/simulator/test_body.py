@@ -1,6 +1,7 @@
 import io
 import socket
 import time
+from dataclasses import replace
 from datetime import datetime
 
 import pytest
@@ -9,8 +10,10 @@ from PIL import Image
 from rig.devices.camera.client import Camera
 from rig.simulator import darkroom
 from rig.simulator.card import KEPT_AFTER_DOWNLOAD, MOST_FILES, Card
+from rig.simulator.controls import custom_functions
 from rig.simulator.faults import BodyFault
 from rig.simulator.frame import photograph
+from rig.simulator.models import EOS_600D
 from rig.simulator.process import Simulator
 from rig.simulator.scene import Scene, Shot, Tray
 from tests.devices.camera_bench import PROTOCOL, SMALL, collected, exposure, refusal, tags
@@ -94,7 +97,7 @@ def test_a_placed_scene_is_rendered_once(monkeypatch):
     room = darkroom.Darkroom(SMALL)
     room.place(Scene(None, placement=1))
     for shot in (Shot(NOON), Shot(datetime.now()), Shot(NOON, iso=200)):
-        room.expose(shot).result()
+        room.expose(replace(shot, custom_functions=custom_functions(EOS_600D))).result()
     assert rendered == [100, 200]
 
 
@@ -102,7 +105,7 @@ def test_the_card_holds_a_bounded_number_of_files():
     for downloaded, most in ((True, KEPT_AFTER_DOWNLOAD + 1), (False, MOST_FILES)):
         card = Card(NOON)
         for _ in range(200):
-            card.store(b"jpeg", False, NOON)[-1].downloaded = downloaded
+            card.store(b"jpeg", None, NOON)[-1].downloaded = downloaded
         assert sum(bool(entry.data) for entry in card.entries.values()) == most
 
 

@@ -1,8 +1,10 @@
+import json
 import time
 from contextlib import contextmanager
 
 import pytest
 
+from rig.api import init
 from rig.base.errors import BadInput
 from rig.protocol.payload import encode_payload
 from rig.protocol.problems import Fault
@@ -10,6 +12,7 @@ from rig.station.doctor import examine_rig
 from rig.station.practice import Mishap
 from rig.station.running import Devices, running_station
 from rig.study.db.models import Origin
+from rig.study.folder import StudyFolder
 from rig.study.locks import AlreadyRunning
 from rig.study.photos.captures import list_captures
 from rig.study.settings_changes import change_settings
@@ -44,6 +47,16 @@ def test_one_press_a_box_from_a_camera_that_starts_wrongly_set(tmp_path):
         (1, "accepted", 100, 7.1),
         (2, "accepted", 100, 7.1),
     ]
+
+
+def test_a_new_study_takes_on_an_r50_and_keeps_its_cr3(tmp_path):
+    init(tmp_path, practice=True)
+    with StudyFolder(tmp_path) as study, running_station(study, Devices("sim:R50")) as rig:
+        wait_for(lambda: rig.station.panel.view().state == "ready")
+        capture = press(rig).capture
+        assert codes(rig.station.panel.view()) == []
+    assert (capture.state, codes(capture)) == ("accepted", [])
+    assert (tmp_path / capture.path).with_suffix(".cr3").read_bytes()[4:11] == b"ftypcrx"
 
 
 def test_bounce_gives_one_photo_the_whole_delay_after_the_last_press(tmp_path):
@@ -139,5 +152,8 @@ def test_doctor_lists_every_problem_and_its_test_shot_stays_out_of_the_study(stu
     found = {finding.part: codes(finding) for finding in diagnosis.findings}
     assert found["pedal"] == ["pedal_unplugged"]
     assert found["camera"] == found["test shot"] == found["libzbar"] == found["clock"] == []
-    assert '"f_number": 7.1' in diagnosis.report.read_text()
+    report = json.loads(diagnosis.report.read_text())
+    assert report["shot"]["facts"]["exif"]["f_number"] == 7.1
+    assert "7.1" in report["widgets"]["widgets"]["aperture"]["choices"]
+    assert any("IMG_0001.JPG" in line for line in report["log"])
     assert not list_captures(study)

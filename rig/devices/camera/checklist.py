@@ -3,9 +3,10 @@
 import re
 from dataclasses import dataclass
 
-from rig.devices.camera.profiles import profile_of
 from rig.devices.camera.types import Widgets
+from rig.protocol.exposure_checks import other_camera
 from rig.protocol.problems import Problem, stops, warns
+from rig.protocol.profiles import MenuItem, Profile, profile_of, same_model
 from rig.protocol.settings import CameraSettings
 
 NEEDED_WIDGETS = ("autoexposuremode", "eosremoterelease", "focusmode", "imageformat")
@@ -32,6 +33,13 @@ class WantedSetting:
         return next((value for value in self.accepted if value in offered), None)
 
 
+WHERE_PRESENT = (
+    WantedSetting("colorspace", "the colour space sRGB", ("sRGB",)),
+    WantedSetting("aeb", "bracketing off", ("off",)),
+    WantedSetting("continuousaf", "continuous autofocus off", ("Off",)),
+)
+
+
 def targets(wanted: CameraSettings, panel: Widgets) -> list[WantedSetting]:
     """Nothing is written unless the dial is on M: elsewhere the camera refuses or ignores it."""
     if panel.value("autoexposuremode") != "Manual":
@@ -40,7 +48,7 @@ def targets(wanted: CameraSettings, panel: Widgets) -> list[WantedSetting]:
         WantedSetting("iso", f"ISO {wanted.iso}", (str(wanted.iso),)),
         WantedSetting("shutterspeed", f"{wanted.shutter} s", (wanted.shutter,)),
         WantedSetting("aperture", f"f/{wanted.aperture:g}", (f"{wanted.aperture:g}",)),
-        WantedSetting("imageformat", "large fine JPEG quality", profile_of(panel).qualities),
+        WantedSetting("imageformat", "large fine JPEG quality", _qualities(panel)),
         WantedSetting("drivemode", "single shooting", ("Single",)),
         WantedSetting(
             "whitebalance", f"white balance {wanted.white_balance}", (wanted.white_balance,)
@@ -49,15 +57,34 @@ def targets(wanted: CameraSettings, panel: Widgets) -> list[WantedSetting]:
             "picturestyle", f"picture style {wanted.picture_style}", (wanted.picture_style,)
         ),
     ]
+    listed += [each for each in WHERE_PRESENT if each.widget in panel.widgets]
+    if _profile(panel).mirrorless and "aspectratio" in panel.widgets:  # others crop only live view
+        listed.append(WantedSetting("aspectratio", "the aspect ratio 3:2", ("3:2",)))
     if wanted.focus == "auto" and panel.value("focusmode") != "Manual":
         listed.append(WantedSetting("focusmode", "One Shot autofocus", ("One Shot",)))
     return listed
 
 
+def _qualities(panel: Widgets) -> tuple[str, ...]:
+    """A large fine JPEG. Whoever has chosen a RAW file too keeps it."""
+    first = panel.value("imageformat").partition(" + ")[0]
+    return (f"{first} + L", "RAW + L", "L") if "RAW" in first else ("L", "RAW + L")
+
+
+def _profile(panel: Widgets) -> Profile:
+    return profile_of(panel.value("cameramodel"))
+
+
+def in_live_view(panel: Widgets) -> bool:
+    """With its mirror up, a body may shoot without focusing."""
+    watching = re.search("TFT|PC|MOBILE", panel.value("output"))
+    return bool(watching) and not _profile(panel).mirrorless
+
+
 def unsupported(panel: Widgets) -> Problem | None:
     if not all(name in panel.widgets for name in NEEDED_WIDGETS):
         model = panel.value("cameramodel") or "This device"
-        message = f"{model} lacks the settings that the station needs. Plug in the Canon EOS 600D."
+        message = f"{model} lacks the settings that the station needs. Plug in a Canon EOS."
         return stops("camera_unsupported", message)
     if "Press Half AF" not in panel.widgets["eosremoterelease"].choices:
         # Older ones spell the presses and image formats differently.
@@ -70,7 +97,7 @@ def unsupported(panel: Widgets) -> Problem | None:
 
 
 def files_per_shot(panel: Widgets) -> int:
-    return 2 if panel.value("imageformat").startswith("RAW +") else 1
+    return 2 if " + " in panel.value("imageformat") else 1
 
 
 def battery(panel: Widgets) -> str:
@@ -86,10 +113,11 @@ def problems(wanted: CameraSettings, panel: Widgets) -> list[Problem]:
         _lens_switch(wanted, panel),
         *(_not_offered(target, panel) for target in unmet if target not in refused),
         _refused(refused),
+        _live_view(panel),
         _card(panel),
         _room_on_card(panel),
         _battery(panel),
-        _model(panel),
+        _model(wanted, panel),
     ]
     return list(dict.fromkeys(problem for problem in found if problem))
 
@@ -103,11 +131,18 @@ def _dial(panel: Widgets) -> Problem | None:
 
 def _lens_switch(wanted: CameraSettings, panel: Widgets) -> Problem | None:
     on_mf = panel.value("focusmode") == "Manual"
+    menu = " If it has none, set Focus mode in the camera's menu." * _profile(panel).mirrorless
     if on_mf and wanted.focus == "auto":
-        return stops("lens_on_mf", "Slide the switch on the lens from MF to AF.")
+        return stops("lens_on_mf", f"Slide the switch on the lens from MF to AF.{menu}")
     if not on_mf and wanted.focus == "manual":
-        return stops("lens_on_af", "Slide the switch on the lens from AF to MF, and check focus.")
+        return stops("lens_on_af", f"Slide the switch on the lens from AF to MF, and focus.{menu}")
     return None
+
+
+def _live_view(panel: Widgets) -> Problem | None:
+    if panel.value("autoexposuremode") != "Manual" or not in_live_view(panel):
+        return None
+    return stops("live_view", "The camera is in live view. Press its live view button to end that.")
 
 
 def _refused(refused: list[WantedSetting]) -> Problem | None:
@@ -121,8 +156,8 @@ def _refused(refused: list[WantedSetting]) -> Problem | None:
 def _not_offered(target: WantedSetting, panel: Widgets) -> Problem:
     if target.widget == "iso" and target.accepted == ("100",):
         message = (
-            "The camera does not offer ISO 100. In its menu, under Custom Functions, "
-            f"set Highlight tone priority ({profile_of(panel).tone_priority}) to Disable."
+            "The camera does not offer ISO 100. In its menu, "
+            f"set {_profile(panel).in_menu(MenuItem.TONE_PRIORITY)} to Disable."
         )
         return stops("highlight_priority", message)
     if target.widget == "aperture" and not _within_lens(float(target.accepted[0]), panel):
@@ -133,8 +168,7 @@ def _not_offered(target: WantedSetting, panel: Widgets) -> Problem:
         step = "1/3" if speeds and "1/45" in speeds.choices else "1/2"
         message = (
             "The camera's exposure steps skip the study's values. In its menu, under Custom "
-            f"Functions, set Exposure level increments ({profile_of(panel).exposure_steps}) "
-            f"to {step}-stop."
+            f"Functions, set {_profile(panel).in_menu(MenuItem.EXPOSURE_STEPS)} to {step}-stop."
         )
         return stops("exposure_steps", message)
     message = f"The camera does not offer {target.title}. Clear all camera settings in its menu."
@@ -181,8 +215,8 @@ def _percent(level: str) -> int:
     return 1 if level == "Low" else 100
 
 
-def _model(panel: Widgets) -> Problem | None:
+def _model(wanted: CameraSettings, panel: Widgets) -> Problem | None:
     model = panel.value("cameramodel")
-    if model in profile_of(panel).names:
+    if same_model(model, wanted.model):
         return None
-    return warns("camera_model", f"The camera is a {model}, and the driver is made for the 600D.")
+    return warns("camera_model", other_camera(model, wanted.model))

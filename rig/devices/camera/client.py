@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
+from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
@@ -14,6 +15,7 @@ from rig.base.errors import BadInput
 from rig.devices.camera import checklist, messages
 from rig.devices.camera.body_clock import BodyClock
 from rig.devices.camera.card_stock import CLOCK_DOUBT, CardStock, group_shots
+from rig.devices.camera.maker_note import has_back_button_focus
 from rig.devices.camera.types import (
     CameraFile,
     CameraStatus,
@@ -21,9 +23,11 @@ from rig.devices.camera.types import (
     Deadlines,
     NoFocus,
     Refused,
+    Release,
     Widgets,
 )
 from rig.protocol.problems import Effect, Fault
+from rig.protocol.profiles import profile_of
 from rig.protocol.settings import CameraSettings
 
 if TYPE_CHECKING:
@@ -45,6 +49,7 @@ CARD_TIME_STEP = timedelta(seconds=2)
 EXIT_S = 2.0
 # The library leaks a little with every call, and tells the camera's time once in a session.
 RENEW_AFTER_S = 3600
+RENEW_RARELY_AFTER_S = 7 * 24 * 3600  # for a body that can freeze between sessions
 
 
 def full_port(port: str) -> str:
@@ -72,12 +77,18 @@ class Camera:
         port: str,
         wanted: CameraSettings,
         deadlines: Deadlines = Deadlines(),  # noqa: B008 (frozen)
+        log: Path | None = None,
     ) -> None:
+        """`log` gets the library's own. `wanted` may be replaced between calls."""
         self._port = full_port(port)
-        self._wanted = wanted
+        self.wanted = wanted
+        self.panel: Widgets | None = None  # as last read
+        self.release = Release.AT_ONCE
+        self._release_proven = False
+        self._profile = profile_of(wanted.model)
         self._deadlines = deadlines
         self._driver: Child[Session] = Child(
-            "rig.devices.camera.session:Session", env=DRIVER_ENVIRONMENT
+            "rig.devices.camera.session:Session", log, env=DRIVER_ENVIRONMENT
         )
         self._session_pid: int | None = None
         self._renewed_at = time.monotonic()
@@ -87,6 +98,9 @@ class Camera:
         self._files_per_shot = 1
         self._write_all = False
         self._flash_raised = False
+        self._card_listed = False
+        self._wants_new_session = self._renewed_for_writes = False
+        self._back_button_focus = False
         self._ready = False
         self._unanswered_since: datetime | None = None  # a failed press, by the camera's clock
         self._hangs = 0
@@ -98,15 +112,23 @@ class Camera:
     def prepare(self) -> CameraStatus:
         """Connect if need be and apply the protocol. Raises Fault if the camera must not shoot."""
         self._ready = False
-        if time.monotonic() - self._renewed_at > RENEW_AFTER_S:
+        rarely = self._profile.freezes_between_sessions
+        old = time.monotonic() - self._renewed_at > (
+            RENEW_RARELY_AFTER_S if rarely else RENEW_AFTER_S
+        )
+        if old or self._wants_new_session:
             self._hang_up()
         if self._session_pid is None:
             self._connect()
         with self._guard():
             panel = self._apply(self._read_panel())
-        found = checklist.problems(self._wanted, panel)
-        if not panel.has_card:
-            self._hang_up()  # the library would not notice what is on the next card
+        found = checklist.problems(self.wanted, panel)
+        if panel.has_card and not self._card_listed:
+            self._wants_new_session = True  # the library would not notice what is on this card
+            return self.prepare()
+        self._card_listed = panel.has_card
+        if self._back_button_focus and self.wanted.focus == "auto":
+            found.append(messages.back_button_focus(self._profile))
         if self._stock.left_on_card:
             found.append(messages.left_on_card(len(self._stock.left_on_card)))
         if any(problem.effect is Effect.STOPS for problem in found):
@@ -136,13 +158,21 @@ class Camera:
 
         try:
             with self._guard():
-                autofocus = self._wanted.focus == "auto"
-                self._stock.announce(self._session(self._deadlines.press_s).press(autofocus))
+                self._press()
                 shot, files = self._receive(is_late)
         except NoFocus:
             self._unanswered_since = earlier
             self.prepare()  # a full card or a flat battery is refused in just the same way
-            raise Fault(messages.NO_FOCUS) from None
+            autofocus = self.wanted.focus == "auto"
+            raise Fault(messages.NO_FOCUS if autofocus else messages.BUSY) from None
+        except Fault as fault:
+            if messages.NO_FILE in fault.problems and not self._release_proven:
+                self.release = self.release.other  # a body may also ignore what it does not know
+            raise
+        self._release_proven = True
+        self._back_button_focus = has_back_button_focus(files[0].data)
+        if self.release is Release.IN_TWO_STAGES and self._stock.follows_a_gap(shot[0]):
+            self._wants_new_session = True  # whose listing finds the photo that was dropped
         self._stock.delivered(shot)
         self._stock.left_on_card.clear()
         self._unanswered_since = None
@@ -167,9 +197,10 @@ class Camera:
         return collected
 
     def reset(self) -> None:
-        """Drop the session and its cached values. The next prepare() writes every setting."""
-        self._hang_up()
-        self._write_all = True
+        """Distrust the library's cached values. The next prepare() writes every setting."""
+        if not self._profile.freezes_between_sessions:
+            self._hang_up()
+        self._write_all, self._flash_raised, self._ready = True, False, False
 
     def close(self) -> None:
         self._hang_up()
@@ -188,26 +219,34 @@ class Camera:
             except OSError:
                 raise Fault(messages.NO_SCRATCH) from None
             self._session_pid = self._driver.pid
-            panel = self._session(connect_s).panel()
+            self.panel = panel = self._session(connect_s).panel()
+            self._profile = profile_of(panel.value("cameramodel"))
             if problem := checklist.unsupported(panel):
                 self._hang_up()
                 raise Fault(problem)
             self._clock.hear(panel.value("datetime"), new_session=True)
             self._session(self._deadlines.call_s).let_go()  # a killed driver may have been pressing
             if panel.has_card:
-                self._stock.take_stock(self._session(connect_s).list_card(), self._last_contact)
-        self._flash_raised = False
+                paths = self._session(connect_s).list_card()
+                looked_at = self._session(connect_s).describe(self._stock.worth_a_look(paths))
+                self._stock.take_stock(paths, looked_at, self._last_contact)
+        self._flash_raised, self._card_listed = False, panel.has_card
+
+    def _press(self) -> None:
+        session = self._session(self._deadlines.press_s)
+        self.release, before = session.press(self.release, self._deadlines.refusals_s)
+        self._stock.announce(before)
 
     def _read_panel(self) -> Widgets:
-        panel = self._session(self._deadlines.call_s).panel()
+        self.panel = panel = self._session(self._deadlines.call_s).panel()
         self._clock.hear(panel.value("datetime"), new_session=False)
         self._files_per_shot = checklist.files_per_shot(panel)
-        if panel.has_card:
+        if panel.has_card and self._card_listed:
             self._arrivals(wait_s=0)
         return panel
 
     def _apply(self, panel: Widgets) -> Widgets:
-        targets = checklist.targets(self._wanted, panel)
+        targets = checklist.targets(self.wanted, panel)
         if not targets:
             return panel
         writes: dict[str, str | int] = {
@@ -216,7 +255,9 @@ class Camera:
             if (self._write_all or not target.is_met(panel))
             and (value := target.value_to_write(panel)) is not None
         }
-        if self._wanted.flash and not self._flash_raised and "popupflash" in panel.widgets:
+        if checklist.in_live_view(panel):
+            writes["viewfinder"] = 0
+        if self.wanted.flash and not self._flash_raised and "popupflash" in panel.widgets:
             writes["popupflash"] = 1
         refused = set()
         for name, setting in writes.items():
@@ -226,6 +267,10 @@ class Camera:
                 refused.add(name)
         self._write_all = False
         self._flash_raised = "popupflash" not in refused
+        # The library can start sending writes in a form that is refused, until the session ends.
+        stuck = bool(refused - {"popupflash"})
+        self._wants_new_session |= stuck and not self._renewed_for_writes
+        self._renewed_for_writes = stuck
         return self._read_panel() if writes else panel
 
     def _receive(
@@ -303,6 +348,6 @@ class Camera:
         self._kill()
 
     def _kill(self) -> None:
-        self._session_pid, self._ready = None, False
+        self._session_pid, self._ready, self._wants_new_session = None, False, False
         self._driver.close()
         self._renewed_at = time.monotonic()

@@ -2,6 +2,7 @@
 
 from rig.base.text import count
 from rig.protocol.problems import Problem, stops, warns
+from rig.protocol.profiles import MenuItem, Profile
 
 MISSING = stops(
     "camera_missing",
@@ -10,7 +11,12 @@ MISSING = stops(
 CLAIMED = stops(
     "camera_claimed",
     "Another program holds the camera, usually the desktop's gvfs. Run `gio mount -s gphoto2`, "
-    "and close other camera programs. If that fails, install the udev rule that grants access.",
+    "and close other camera programs. The rig's udev rule keeps gvfs away for good.",
+)
+FORBIDDEN = stops(
+    "camera_forbidden",
+    "This user may not open the camera. Install the rig's udev rule, add the user to the group "
+    "plugdev, and log in again. Then unplug the camera and plug it in.",
 )
 SEVERAL = stops("several_cameras", "More than one Canon camera is plugged in. Unplug the others.")
 HUNG = stops(
@@ -39,7 +45,7 @@ NO_FOCUS = stops(
 NO_FILE = stops(
     "no_file",
     "The camera gave no photo. Press again. If it repeats, check the card, "
-    "and that mirror lockup is off in the custom functions.",
+    "and that mirror lockup and HEIF (HDR PQ) are off in the camera's menu.",
 )
 TWO_SHOTS = stops(
     "two_shots",
@@ -51,6 +57,14 @@ LINK_LOST = stops(
 )
 # Only a press finds these, so a check that passes does not show that they are over.
 FOUND_BY_PRESSING = frozenset({BUSY, NO_FOCUS, NO_FILE, TWO_SHOTS})
+
+
+def back_button_focus(profile: Profile) -> Problem:
+    return warns(
+        "back_button_focus",
+        "The last photo shows that the shutter button does not focus. In the camera's custom "
+        f"functions, set {profile.in_menu(MenuItem.SHUTTER_BUTTON)} to 0.",
+    )
 
 
 def left_on_card(photos: int) -> Problem:

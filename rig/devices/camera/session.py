@@ -1,4 +1,4 @@
-"""The only code that calls libgphoto2. It runs in a child process, one session to a process."""
+"""The camera through libgphoto2. It runs in a child process, one session to a process."""
 
 import math
 import os
@@ -10,21 +10,20 @@ from pathlib import Path
 
 import gphoto2 as gp
 
-from rig.devices.camera import messages
-from rig.devices.camera.types import CardFile, NoFocus, Refused, Widget, Widgets
+from rig.base.child import report_progress
+from rig.devices.camera import messages, raw_calls
+from rig.devices.camera.types import CardFile, CardPath, NoFocus, Refused, Release, Widget, Widgets
 from rig.protocol.problems import Fault
 
 # The capture target is kept on the host. Unless it is the card from the first call on, the library
 # moves the camera to its RAM, and that spins for ever when the card is full.
 LIBRARY_SETTINGS = "ptp2=capturetarget=card\nptp2=cachetime=0\n"
-PHOTO_SUFFIXES = (".JPG", ".CR2")
+PHOTO_SUFFIXES = (".JPG", ".CR2", ".CR3")
 MOST_EVENTS = 1000  # in one drain; a new session queues about a hundred
 POLL_MS = 20
-FOCUS_WAIT_S = 0.5  # as libgphoto2's own capture waits
 EARLIER_SHOT_WAIT_S = 3.0
 QUIET_AFTER_FILE_S = 2.0  # ends a shot, since some bodies never say that one to the card is done
-RETRY_PAUSES_S = (0.2, 1.0, 2.0)  # long enough in all for the flash to charge
-SLOW_REFUSAL_S = 2.0
+RETRY_PAUSE_S = 0.3
 SILENCE_S = 2.4  # over PTP/IP the library reports 2.5 s of silence as a plain I/O error
 OTHER_REFUSALS = (
     gp.GP_ERROR,
@@ -51,13 +50,25 @@ def _translated() -> Iterator[None]:
         raise Fault(messages.LINK_LOST) from None
 
 
+def _may_open(address: str) -> bool:
+    node = Path("/dev/bus/usb", *address.removeprefix("usb:").split(","))
+    return os.access(node, os.R_OK | os.W_OK)
+
+
+def _value(widget: gp.CameraWidget) -> str:
+    with suppress(UnicodeDecodeError):  # the owner's or the copyright text
+        if (value := widget.get_value()) is not None:
+            return str(value)
+    return ""
+
+
 class Session:
-    def __init__(self) -> None:
+    def __init__(self, log: Path | None) -> None:
         self._models = gp.CameraAbilitiesList()
         self._models.load()
+        self._logging = log and raw_calls.log_to(log)
         self._camera = gp.Camera()
         self._arrived: list[CardFile] = []
-        self._focus_reported = False
         self._exposing_until = 0.0
 
     @_translated()
@@ -94,6 +105,8 @@ class Session:
         except Fault as fault:
             if address.startswith("ptpip:") and fault.problems != (messages.HUNG,):
                 raise Fault(messages.MISSING) from None
+            if fault.problems == (messages.LINK_LOST,) and not _may_open(address):
+                raise Fault(messages.FORBIDDEN) from None  # the library calls both an I/O problem
             raise
         finally:
             os.environ["XDG_CONFIG_HOME"] = os.devnull
@@ -105,6 +118,7 @@ class Session:
     @_translated()
     def panel(self) -> Widgets:
         self._drain()  # settings are read from a cache, so only this notices a dead link
+        # Never get_summary() or the capture widget: after either, 2.5.34 misdirects every write.
         root = self._camera.get_config()  # its children do not keep it alive
         widgets: dict[str, Widget] = {}
         batteries = []
@@ -113,31 +127,30 @@ class Session:
                 kind = widget.get_type()
                 if kind == gp.GP_WIDGET_BUTTON:
                     continue
-                value = widget.get_value()
                 choices = tuple(widget.get_choices()) if kind == gp.GP_WIDGET_RADIO else ()
-                widgets[widget.get_name()] = Widget("" if value is None else str(value), choices)
+                widgets[widget.get_name()] = Widget(
+                    _value(widget), choices, section.get_name(), bool(widget.get_readonly())
+                )
                 if widget.get_name() == "batterylevel":
-                    batteries.append(str(value))
+                    batteries.append(_value(widget))
         cards = self._camera.get_storageinfo()
         locked = any(card.access != gp.GP_STORAGEINFO_AC_READWRITE for card in cards)
         return Widgets(widgets, tuple(batteries), bool(cards), locked)
 
-    @_translated()
     def write(self, name: str, value: str | int) -> None:
-        widget = self._camera.get_single_config(name)
-        widget.set_value(value)
-        try:
+        with self._refusable():
+            widget = self._camera.get_single_config(name)
+            widget.set_value(value)
             self._camera.set_single_config(name, widget)
-        except gp.GPhoto2Error as error:
-            if error.code not in OTHER_REFUSALS:
-                raise
-            self._drain()  # a broken link has the same code, and raises again
-            raise Refused from None
 
     @_translated()
-    def list_card(self) -> list[CardFile]:
+    def list_card(self) -> list[CardPath]:
         """Every photo on the card. The library caches folders, so ask once, after opening."""
         return list(self._photos_under("/"))
+
+    @_translated()
+    def describe(self, paths: list[CardPath]) -> list[CardFile]:
+        return [self._card_file(*path) for path in paths]
 
     @_translated()
     def arrivals(self, wait_s: float) -> list[CardFile]:
@@ -154,32 +167,29 @@ class Session:
             raise Fault(messages.LINK_LOST)
         return data
 
-    def press(self, autofocus: bool) -> list[CardFile]:
-        """Release the shutter. Returns the files announced before that, which are not its own.
+    def press(self, usual: Release, refusals_s: float) -> tuple[Release, list[CardFile]]:
+        """Release the shutter in the usual way, or else in the other.
 
-        The library's capture() and trigger_capture() throw away the events that they meet on the
-        way, and with them any photo that was announced. So this works the button itself.
+        Returns the way that worked, and the files announced before, which are not this press's.
         """
-        with _translated():
-            self._drain_until(lambda: not self._exposing, EARLIER_SHOT_WAIT_S)
-        if self._exposing:
-            raise Refused
-        self._focus_reported = not autofocus
-        try:
-            self._push("Press Half AF")
+        until, way = time.monotonic() + refusals_s, usual
+        while True:
             with _translated():
-                self._drain_until(lambda: self._focus_reported, FOCUS_WAIT_S)
-            earlier = len(self._arrived)
-            try:
-                self._push("Press Full AF")
-            except Refused:
-                raise (NoFocus if autofocus else Refused) from None
-        except Refused:
-            self.let_go()
-            raise
+                self._drain_until(lambda: not self._exposing, EARLIER_SHOT_WAIT_S)
+            if self._exposing:
+                raise Refused
+            earlier, last_try = len(self._arrived), time.monotonic() > until
+            if self._try(way):
+                before, self._arrived = self._arrived[:earlier], self._arrived[earlier:]
+                return way, before
+            if way is not usual:
+                break
+            time.sleep(RETRY_PAUSE_S)
+            if last_try:
+                way = usual.other
+        self.write("eosremoterelease", "Press Half AF")  # a busy camera refuses this too
         self.let_go()
-        before, self._arrived = self._arrived[:earlier], self._arrived[earlier:]
-        return before
+        raise NoFocus
 
     def let_go(self) -> None:
         # "Press Full AF" holds both stages, which "Release" lets go of. The others undo one each.
@@ -191,22 +201,36 @@ class Session:
     def _exposing(self) -> bool:
         return time.monotonic() < self._exposing_until
 
-    def _push(self, stage: str) -> None:
-        started = time.monotonic()
-        for pause_s in RETRY_PAUSES_S:
-            try:
-                return self.write("eosremoterelease", stage)
-            except Refused:
-                if time.monotonic() - started > SLOW_REFUSAL_S:
-                    raise
-                time.sleep(pause_s)
-        return self.write("eosremoterelease", stage)
+    def _try(self, way: Release) -> bool:
+        pressed = True
+        try:
+            if way is Release.AT_ONCE:
+                self.write("eosremoterelease", "Press Full AF")
+            else:
+                with self._refusable():
+                    self._camera.trigger_capture()
+        except Refused:
+            pressed = False
+        report_progress(0, 0)  # the camera answers, so the deadline starts anew
+        self.let_go()
+        return pressed
 
-    def _photos_under(self, folder: str) -> Iterator[CardFile]:
+    @contextmanager
+    def _refusable(self) -> Iterator[None]:
+        with _translated():
+            try:
+                yield
+            except gp.GPhoto2Error as error:
+                if error.code not in OTHER_REFUSALS:
+                    raise
+                self._drain()  # a broken link has the same code, and raises again
+                raise Refused from None
+
+    def _photos_under(self, folder: str) -> Iterator[CardPath]:
         files = self._camera.folder_list_files(folder)
         for name in files.keys():  # noqa: SIM118 (a CameraList iterates over pairs)
             if name.upper().endswith(PHOTO_SUFFIXES):
-                yield self._card_file(folder, name)
+                yield folder, name
         folders = self._camera.folder_list_folders(folder)
         for name in folders.keys():  # noqa: SIM118
             yield from self._photos_under(f"{folder.rstrip('/')}/{name}")
@@ -225,17 +249,15 @@ class Session:
 
     def _drain(self) -> None:
         for _ in range(MOST_EVENTS):
-            kind, news = self._camera.wait_for_event(0)
+            kind, news = raw_calls.next_event(self._camera)
             if kind == gp.GP_EVENT_TIMEOUT:
                 return
-            if kind == gp.GP_EVENT_FILE_ADDED and news.name.upper().endswith(PHOTO_SUFFIXES):
-                self._arrived.append(self._card_file(news.folder, news.name))
+            if kind == gp.GP_EVENT_FILE_ADDED and news.upper().endswith(PHOTO_SUFFIXES):
+                folder, _, name = news.rpartition("/")
+                self._arrived.append(self._card_file(folder, name))
                 if self._exposing:
                     self._exposing_until = time.monotonic() + QUIET_AFTER_FILE_S
             elif kind == gp.GP_EVENT_CAPTURE_COMPLETE:
                 self._exposing_until = 0
-            elif kind == gp.GP_EVENT_UNKNOWN and news:
-                if news.startswith("Camera Status"):
-                    self._exposing_until = math.inf if news == "Camera Status 1" else 0
-                elif news.startswith("Focus Points {{"):
-                    self._focus_reported = True  # which only shortens the wait: it is no proof
+            elif kind == gp.GP_EVENT_UNKNOWN and news.startswith("Camera Status"):
+                self._exposing_until = math.inf if news == "Camera Status 1" else 0

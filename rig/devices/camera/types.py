@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
+from enum import Enum
 
 from rig.base.errors import RigError
 from rig.protocol.problems import Problem
@@ -13,7 +14,8 @@ class Deadlines:
 
     connect_s: float = 20  # starting the process and opening the session; again to list the card
     call_s: float = 10  # one read or write of settings
-    press_s: float = 15  # focusing and releasing; a refusal has been seen to take 10 s
+    press_s: float = 25  # each try at the shutter: 8 s to focus and 10 s to refuse have been seen
+    refusals_s: float = 5  # of trying again, which lets a flash charge
     file_s: float = 15  # from the release until the camera announces the file
     transfer_s: float = 30  # one file
 
@@ -34,6 +36,20 @@ class CameraStatus:
     warnings: tuple[Problem, ...]
 
 
+class Release(Enum):
+    """The two ways to work the shutter that are known from real bodies."""
+
+    AT_ONCE = "stage 3"  # libgphoto2's recipe for eosremoterelease
+    IN_TWO_STAGES = "stage 1, then 2"  # its own capture, which drops the events that it meets
+
+    @property
+    def other(self) -> Release:
+        return next(each for each in Release if each is not self)
+
+
+CardPath = tuple[str, str]  # folder and name
+
+
 @dataclass(frozen=True)
 class CardFile:
     """A photo on the camera's card. The size tells apart names reused after formatting."""
@@ -42,6 +58,10 @@ class CardFile:
     name: str
     size: int
     written: datetime = field(compare=False)  # by the camera's clock
+
+    @property
+    def path(self) -> CardPath:
+        return self.folder, self.name
 
     @property
     def shot(self) -> tuple[str, str]:
@@ -57,6 +77,8 @@ class CardFile:
 class Widget:
     value: str
     choices: tuple[str, ...] = ()
+    section: str = ""
+    read_only: bool = False
 
 
 @dataclass(frozen=True)
@@ -77,4 +99,4 @@ class Refused(RigError):
 
 
 class NoFocus(Refused):
-    """The camera took the half press and refused the full one."""
+    """The camera takes a half press, and refuses a full one."""

@@ -94,7 +94,7 @@ def _tags(data: bytes) -> dict[str, Any]:
         return {}
     return {
         key.removeprefix(directory): tag.values
-        for directory in ("Image ", "EXIF ")
+        for directory in ("Image ", "EXIF ", "Interoperability ")
         for key, tag in found.items()
         if key.startswith(directory)
     }
@@ -114,6 +114,7 @@ def _exif(tags: dict[str, Any]) -> Exif:
         serial=_text(tags.get("BodySerialNumber")),
         lens=_text(tags.get("LensModel")),
         simulated=SIMULATED_MARK in (_text(tags.get("Software")) or ""),
+        adobe_rgb=_text(tags.get("InteroperabilityIndex")) == "R03",
     )
 
 
