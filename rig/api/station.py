@@ -23,8 +23,9 @@ def devices(
     camera: Annotated[
         str,
         About(
-            "A port is such as usb:001,004. sim:R50 and sim:2000D play those bodies.",
-            metavar="usb|sim|PORT",
+            "folder:DIR watches a folder that any camera's program fills. A gphoto2 port is such "
+            "as usb:001,004. sim:R50 and sim:2000D play those bodies.",
+            metavar="usb|sim|folder:DIR|PORT",
         ),
     ] = "usb",
     trigger: Annotated[str | None, About("The pedal's serial port.", metavar="PORT")] = None,

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from fractions import Fraction
 
-from rig.protocol.facts import PhotoFacts
+from rig.protocol.facts import Exif, PhotoFacts
 from rig.protocol.problems import Problem, rejects
 from rig.protocol.profiles import same_model
 from rig.protocol.settings import Settings
@@ -16,8 +16,7 @@ SETTING_CODES = frozenset(
 )
 
 
-def exposure_problems(facts: PhotoFacts, settings: Settings) -> Iterator[Problem]:
-    exif, camera, optics = facts.exif, settings.camera, settings.optics
+def missing_exposure(exif: Exif) -> list[str]:
     recorded = {
         "ISO": exif.iso,
         "shutter speed": exif.exposure_s,
@@ -25,7 +24,12 @@ def exposure_problems(facts: PhotoFacts, settings: Settings) -> Iterator[Problem
         "flash": exif.flash_fired,
         "focal length": exif.focal_length_mm,
     }
-    if missing := [name for name, value in recorded.items() if value is None]:
+    return [name for name, value in recorded.items() if value is None]
+
+
+def exposure_problems(facts: PhotoFacts, settings: Settings) -> Iterator[Problem]:
+    exif, camera, optics = facts.exif, settings.camera, settings.optics
+    if missing := missing_exposure(exif):
         yield rejects(
             "no_exif",
             f"The photo does not record its {', '.join(missing)}. "

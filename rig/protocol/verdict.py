@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from rig.protocol.exposure_checks import exposure_problems
+from rig.protocol.exposure_checks import exposure_problems, missing_exposure
 from rig.protocol.facts import PhotoFacts
 from rig.protocol.filing import Filing, Roster, file_photo
+from rig.protocol.payload import parse_label
 from rig.protocol.picture_checks import picture_problems
 from rig.protocol.problems import Effect, Problem, rejects
 from rig.protocol.settings import Settings
@@ -27,6 +28,21 @@ def judge(
     filing = file_photo(facts, roster, scanned_box)
     checks = (*exposure_problems(facts, settings), *picture_problems(facts, settings.picture))
     return replace(filing, problems=(*filing.problems, *checks))
+
+
+def checks_not_made(facts: Sight, settings: Settings, *, our_delay: bool) -> list[str]:
+    """Those that could not have failed this photo, since what they judge was not known."""
+    seen = facts if isinstance(facts, PhotoFacts) else None
+    made = {
+        "delay": our_delay,
+        "exposure": seen and not missing_exposure(seen.exif),
+        "label": seen and any(parse_label(symbol.text) for symbol in seen.symbols),
+        "framing": seen and seen.box,
+        "sharpness": seen and seen.blur_mm is not None,
+        "brightness": seen and seen.white_level is not None,
+        "colour": seen and seen.white,
+    }
+    return [check for check, was_made in made.items() if not was_made]
 
 
 def own_state(box: int | None, problems: Iterable[Problem], overridden: bool = False) -> State:

@@ -38,7 +38,7 @@ class Darkroom:
     def expose(self, shot: Shot) -> Future[bytes]:
         frame = self._render(replace(shot, camera_time=UNDATED))
         self._guess = None
-        return self._worker.submit(lambda: _stamped(frame.result(), shot.camera_time))
+        return self._worker.submit(lambda: stamped(frame.result(), shot.camera_time))
 
     def _has(self, shot: Shot) -> bool:
         return self._latest is not None and self._latest[:2] == (self._scene, shot)
@@ -50,7 +50,7 @@ class Darkroom:
         return self._latest[2]
 
 
-def _stamped(jpeg: bytes, camera_time: datetime) -> bytes:
+def stamped(jpeg: bytes, camera_time: datetime) -> bytes:
     """Put the time into EXIF, and add a comment that no other file has."""
     end = 2
     while jpeg[end + 1] in APPLICATION_SEGMENTS:

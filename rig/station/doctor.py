@@ -16,7 +16,7 @@ from pydantic import TypeAdapter
 
 from rig import __version__
 from rig.base.durable import write_durably
-from rig.base.errors import RigError
+from rig.base.errors import BadInput, RigError
 from rig.devices import pedal, scanner
 from rig.devices.camera.client import Camera
 from rig.protocol.facts import PhotoFacts
@@ -24,6 +24,7 @@ from rig.protocol.settings import Settings
 from rig.protocol.verdict import judge
 from rig.station.health import Check, Finding, Health, study_or_finding
 from rig.station.running import Devices, claimed_camera
+from rig.station.watching import check_folder, watched_folder
 from rig.study.creation import create_study
 from rig.study.folder import StudyFolder
 from rig.study.intake.inspector import Inspector
@@ -60,15 +61,27 @@ def examine_folder(root: Path, devices: Devices, *, shoot: bool = False) -> Diag
 
 def examine_rig(study: StudyFolder, devices: Devices, *, shoot: bool = False) -> Diagnosis:
     """Raises AlreadyRunning if a station has the camera; ask that station instead."""
-    health = Health(study)
+    health, folder = Health(study), devices.folder
+    if folder and shoot:
+        raise BadInput("A watched folder cannot take a test photo. Judge one with `rig scan`.")
     with (
         claimed_camera(study, devices.camera) as (port, _),
         NamedTemporaryFile(prefix="rig-camera-") if shoot else nullcontext() as log,
-        closing(Camera(port, study.settings.camera, log=Path(log.name) if log else None)) as camera,
+        closing(
+            Camera(
+                "usb" if folder else port,
+                study.settings.camera,
+                log=Path(log.name) if log else None,
+            )
+        ) as camera,
         closing(Inspector()) as inspector,
     ):
         inspector.warm_up()
-        health.check_rig(camera, inspector)
+        if folder:
+            check_folder(health, watched_folder(study, folder))
+        else:
+            health.check_camera(camera)
+        health.check_computer(inspector)
         for part, device, check_port in (
             ("pedal", devices.pedal, pedal.check_port),
             ("scanner", devices.scanner, scanner.check_port),

@@ -88,7 +88,7 @@ class Health:
         # A new dict each time, since pages read it from other threads.
         self.parts = self.parts | {part: Finding(part, tuple(check.problems), check.detail)}
 
-    def check_rig(self, camera: Camera, inspector: Inspector) -> None:
+    def check_camera(self, camera: Camera) -> None:
         study = self._study
         with self.checking("camera") as check:
             try:
@@ -103,6 +103,9 @@ class Health:
             check.problems += status.warnings
             body = f"{status.model} {status.serial}"
             check.detail = f"{body}, {status.lens}, dial on M, battery {status.battery}"
+
+    def check_computer(self, inspector: Inspector) -> None:
+        study = self._study
         with self.checking("libzbar") as check:
             check.problems += _decoder_problems(inspector)
         with self.checking("disk") as check:

@@ -146,6 +146,8 @@ class Panel:
     def announce(self, capture: CaptureView) -> None:
         with self._changed:
             good = capture.state in GOOD_STATES
+            if capture.origin is Origin.FOLDER:  # no press has cleared them
+                self._notices = ()
             self._conclude(Result.ACCEPTED if good else Result.RETAKE, capture, capture.problems)
             self._move(Phase.READY if self._phase is Phase.CHECKING else self._phase)
 

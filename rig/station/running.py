@@ -1,9 +1,11 @@
 """Putting a station together, and taking it down in order."""
 
+import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 from rig.analysis.overview import Overviews
 from rig.base.errors import BadInput
@@ -18,11 +20,13 @@ from rig.station.chores import give_way
 from rig.station.loop import Station
 from rig.station.practice import PracticeRig
 from rig.station.restart import mark_clean_stop
+from rig.station.tethered import TetheredStation
 from rig.station.triggers import pedal_on, scanner_on
+from rig.station.watching import WatchingStation
 from rig.study.folder import StudyFolder
 from rig.study.locks import exclusively
 
-SIMULATOR = "sim"
+SIMULATOR, FOLDER = "sim", "folder"
 MEASURE_EVERY_S = 2.0
 
 
@@ -32,6 +36,12 @@ class Devices:
     pedal: str | None = None
     pedal_line: ModemLine | None = None
     scanner: str | None = None
+
+    @property
+    def folder(self) -> Path | None:
+        """The one to watch, where the camera is not ours to work."""
+        kind, _, path = self.camera.partition(":")
+        return Path(path) if kind == FOLDER else None
 
 
 @dataclass(frozen=True)
@@ -43,6 +53,10 @@ class Rig:
 
 def camera_named(typed: str) -> str:
     kind, colon, rest = typed.partition(":")
+    if kind == FOLDER:
+        if not rest:
+            raise BadInput("Name the folder to watch, as in folder:/home/rig/Pictures.")
+        return f"{FOLDER}:{Path(os.path.expanduser(rest)).absolute()}"  # noqa: PTH111 (never raises)
     if kind != SIMULATOR:
         return full_port(typed)
     if colon and rest.upper() not in MODELS:
@@ -69,7 +83,10 @@ def running_station(
     give_back_large_blocks()
     with ExitStack() as stack:
         port, practice = stack.enter_context(claimed_camera(study, devices.camera))
-        station = Station(study, port, deadlines)
+        folder = devices.folder
+        station = (
+            WatchingStation(study, folder) if folder else TetheredStation(study, port, deadlines)
+        )
         if practice:
             station.after_capture.append(practice.after_capture)
         if devices.pedal:

@@ -10,9 +10,9 @@ from rig.devices.camera.types import Deadlines
 from rig.protocol.settings_checks import changed_settings
 from rig.simulator.body import Body
 from rig.simulator.scene import Scene, Tray
-from rig.station.loop import Station
 from rig.station.panel import Phase, Result
 from rig.station.running import Devices, running_station
+from rig.station.tethered import TetheredStation
 from rig.study.db.models import Origin
 from rig.study.photos.captures import list_captures
 from rig.study.safety.verify import verify
@@ -58,7 +58,7 @@ def sha256(data):
 
 @dataclass
 class Bench:
-    station: Station
+    station: TetheredStation
     body: Conveyor
 
     @property

@@ -117,6 +117,7 @@ class PhotoRows:
                 "px_per_mm": scale and round(scale.px_per_mm, 4),
                 "scale_source": scale and scale.source,
                 "problems": " ".join(problem.code for problem in capture.problems),
+                "not_checked": " ".join(capture.not_checked or ()),
                 "protocol": sorted(self._chosen.protocols).index(capture.protocol_id) + 1,
             }
         )

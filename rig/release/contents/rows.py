@@ -90,6 +90,10 @@ class ImageRow(ReleaseRow):
     filed_by: str | None = column("coded_label, bare_label, scanner or person.")
     overridden: bool = column("A person accepted it although it failed a check.")
     problems: str = column("Codes of its warnings and overridden checks, space-separated.")
+    not_checked: str | None = column(
+        "Checks that were not made, space-separated: delay (another program or a person released "
+        "the shutter), exposure, label, framing, sharpness, brightness, colour."
+    )
     protocol: int = column("Which of the datasheet's protocols was in force.")
     sha256: str = column("Hash of the camera's original, before any Orientation tag was reset.")
 

@@ -27,6 +27,7 @@ class Origin(StrEnum):
     SCANNER = "scanner"
     CAMERA = "camera"  # its own button or remote, or a shot that arrived after its press failed
     IMPORT = "import"
+    FOLDER = "folder"  # another program, into a folder that the station watches
 
 
 class DatedBy(StrEnum):
@@ -145,6 +146,7 @@ class Capture(SQLModel, table=True):
     outline: list[Point] | None = Field(default=None, sa_type=JSON)
     soil: list[Point] | None = Field(default=None, sa_type=JSON)
     problems: list[Problem] = Field(default_factory=list, sa_type=ProblemList)
+    not_checked: list[str] | None = Field(default=None, sa_type=JSON)  # None in format 0001
     label_box: int | None = None  # what its label or a hand scan said
 
     # What corrections change.

@@ -73,7 +73,7 @@ class Import:
             raise BadInput("Those are this study's own previews or exports. Name a card's folder.")
         for file in files:
             if is_raw(file):
-                self._raws[_pairing(file)].append(file)
+                self._raws[pairing(file)].append(file)
             elif not HOUSEKEEPING & {file.name.lower(), file.suffix.lower()}:
                 self.photos.append(file)
 
@@ -170,7 +170,7 @@ class Import:
             keep(original.path, read_source(source))
         if original.sha256 != sha256:
             raise RigError(f"{source} changed while it was read. Check the card, and import again.")
-        for raw in self._raws.pop(_pairing(source), []):
+        for raw in self._raws.pop(pairing(source), []):
             try:
                 keep(original.path.with_suffix(raw.suffix.lower()), read_source(raw))
             except Fault as fault:
@@ -194,5 +194,5 @@ def _as_they_came(candidate: Candidate) -> tuple[datetime, float]:
     return candidate.arrival.taken_at, 0
 
 
-def _pairing(file: Path) -> Path:
+def pairing(file: Path) -> Path:
     return file.absolute().with_name(file.stem.casefold())

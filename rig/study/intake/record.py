@@ -13,7 +13,7 @@ from rig.protocol.filing import FiledBy, Filing, Roster
 from rig.protocol.problems import Effect, Problem, rejects, unfiles
 from rig.protocol.settings import OpticsSettings, Settings
 from rig.protocol.state import State
-from rig.protocol.verdict import Sight, judge, own_state
+from rig.protocol.verdict import Sight, checks_not_made, judge, own_state
 from rig.study.db.models import Box, Capture, Identity, Origin, Protocol, RawFile
 from rig.study.folder import StudyFolder
 from rig.study.intake.drift import drift_problems
@@ -22,6 +22,7 @@ from rig.study.photos.originals import Original, raws_beside, relative
 from rig.study.photos.settle import follow_labels, place_of, settle, slots_around
 from rig.study.schedule.sessions import join_session
 
+FROM_FILES = (Origin.IMPORT, Origin.FOLDER)
 UNKNOWN_DELAY = rejects(
     "unknown_delay",
     "This photo came from the camera's own button, or late after a fault, so the rig may have "
@@ -75,6 +76,8 @@ def record(
             filing = judge(sight, settings, roster_at(db, capture.taken_at), scanned_box)
             if isinstance(sight, PhotoFacts):
                 _copy_facts(db, capture, sight, settings.optics)
+            ours = capture.origin not in (Origin.CAMERA, *FROM_FILES)
+            capture.not_checked = checks_not_made(sight, settings, our_delay=ours)
             _file(db, capture, filing, remarks)
             if capture.state is State.ACCEPTED:
                 capture.problems = [*capture.problems, *drift_problems(db, capture, settings.drift)]
@@ -160,7 +163,7 @@ def _file(db: Session, capture: Capture, filing: Filing, remarks: Sequence[Probl
 
 def _twin_problems(db: Session, capture: Capture) -> Iterator[Problem]:
     """A camera takes one photo at a time, so a second file of that moment is no retake."""
-    if capture.origin is not Origin.IMPORT or capture.label_box is None:
+    if capture.origin not in FROM_FILES or capture.label_box is None:
         return
     moment = col(Capture.taken_at) == capture.taken_at
     if exact := capture.camera_time:

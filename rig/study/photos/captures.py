@@ -25,6 +25,7 @@ class CaptureView:
     taken_at: datetime
     state: State
     problems: list[Problem]
+    not_checked: list[str] | None  # None for photos from before that was recorded
     sha256: str
     path: str  # relative to the study
     size_bytes: int

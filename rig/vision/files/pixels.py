@@ -14,7 +14,7 @@ from PIL import ExifTags, Image
 
 from rig.protocol.problems import Fault, rejects
 from rig.vision.files.header import Header, open_image, read_header
-from rig.vision.files.structure import top_of_jpeg
+from rig.vision.files.structure import CUT_SHORT, top_of_jpeg
 
 Grey = NDArray[np.uint8]
 Glance = Callable[[int], NDArray[np.uint8]]  # RGB, down to at least this row of the photo
@@ -22,7 +22,6 @@ Glance = Callable[[int], NDArray[np.uint8]]  # RGB, down to at least this row of
 GLANCE_REDUCTION = 8
 _HEADER_BYTES = 100_000
 
-_TRUNCATED = rejects("truncated", "The file is cut short. Copy it again, or retake the photo.")
 _UNREADABLE = rejects("unreadable", "The file is damaged. Copy it again, or retake the photo.")
 # libjpeg's words. A few spare bytes are some cameras' padding; many mean that it lost its place.
 _JPEG_CUT = re.compile(r"premature end", re.IGNORECASE)
@@ -54,7 +53,7 @@ def decode_for_checks(data: bytes, header: Header, reduction: int) -> tuple[Grey
             return np.asarray(pixels[:, :, 0]), partial(_glance_at_jpeg, data, header)
         except ValueError as error:
             if _JPEG_CUT.search(str(error)):
-                raise Fault(_TRUNCATED) from None
+                raise Fault(CUT_SHORT) from None
             if _JPEG_DAMAGED.search(str(error)):
                 raise Fault(_UNREADABLE) from None
             # What remains is an oddity, such as rare chroma sampling, which Pillow can judge.
@@ -107,7 +106,7 @@ def load(image: Image.Image, mode: Literal["L", "RGB"]) -> Image.Image:
         with warnings.catch_warnings(action="ignore"):
             image.load()
     except Exception as error:  # Each of Pillow's decoders fails in its own way.
-        raise Fault(_TRUNCATED if "truncated" in str(error).lower() else _UNREADABLE) from None
+        raise Fault(CUT_SHORT if "truncated" in str(error).lower() else _UNREADABLE) from None
     if orientation in _UNDO_TURN:
         image = image.transpose(_UNDO_TURN[orientation])
     if image.mode.startswith(("I", "F")):

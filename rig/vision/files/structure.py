@@ -1,14 +1,37 @@
-"""Small edits to a file's header, which leave its picture data as it is."""
+"""A file's structure, and small edits to its header that leave its picture data as it is."""
 
 import struct
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 
+from rig.protocol.problems import rejects
+
+CUT_SHORT = rejects("truncated", "The file is cut short. Copy it again, or retake the photo.")
 _JPEG, _PNG = b"\xff\xd8", b"\x89PNG"
 _FRAME_MARKERS, _EXIF_MARKER, _SCAN_MARKER = (0xC0, 0xC1, 0xC2), 0xE1, 0xDA
+_SECTOR = 512
 _ORIENTATION, _BIG_TIFF = 274, 43
 _TIFF_INTEGERS = {1: "B", 3: "H", 4: "I"}
+
+
+def has_its_end(data: bytes) -> bool:
+    """False for a JPEG or PNG that lacks its last bytes, which a decoder may not miss."""
+    if data.startswith(_JPEG):
+        return _picture_data(data)[1] > 0
+    return b"IEND\xaeB`\x82" in data or not data.startswith(_PNG)
+
+
+def may_have_a_hole(data: bytes) -> bool:
+    """A JPEG that is written out of order has zeros for now, and those may decode without error."""
+    return data.startswith(_JPEG) and data.find(bytes(_SECTOR), *_picture_data(data)) >= 0
+
+
+def _picture_data(jpeg: bytes) -> tuple[int, int]:
+    """Its start, past any thumbnail, and its end, or -1 if it has none."""
+    last = max((start for _, start in _segments(jpeg)), default=4)
+    start = last - 2 + int.from_bytes(jpeg[last - 2 : last])
+    return start, jpeg.find(b"\xff\xd9", start)
 
 
 def top_of_jpeg(data: bytes, rows: int) -> bytes:

@@ -58,7 +58,9 @@ def last_photos(study: Study) -> LastPhotos | None:
 
 
 @router.get("/", include_in_schema=False)
-def station_page(render: Render, rig: TheRig, page: int | None = None) -> Response:
+def station_page(
+    render: Render, console: TheConsole, rig: TheRig, page: int | None = None
+) -> Response:
     agenda, last = rig.study.cached(Study.agenda), rig.study.cached(last_photos)
     work = [box for box in agenda.boxes.values() if box.task is not Task.NONE]
     if page is None:  # the part of the grid that she is working in
@@ -74,6 +76,7 @@ def station_page(render: Render, rig: TheRig, page: int | None = None) -> Respon
         },
         missing=agenda.still_due(),
         practice=rig.practice,
+        watching=console.devices.folder,
         faults_on=rig.practice.simulator.body.faults() if rig.practice else (),
         body_faults=BodyFault,
         mishaps=Mishap,

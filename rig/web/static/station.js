@@ -11,6 +11,7 @@ import { LOST, describe } from "./verdict.js";
 const LOST_ALARM_EVERY_MS = 30000;
 const byId = (id) => document.getElementById(id);
 const banner = byId("verdict");
+const watching = "watching" in banner.dataset;
 
 let status = null;
 let connected = true;
@@ -32,7 +33,7 @@ function currentOutcome() {
 
 function draw() {
   if (connected && !status) return;
-  const view = connected ? describe(status, currentOutcome(), status.presses > pressesAnswered) : LOST;
+  const view = connected ? describe(status, currentOutcome(), status.presses > pressesAnswered, watching) : LOST;
   if (drawn === (drawn = JSON.stringify(view))) return; // or a screen reader would say it again
   banner.dataset.look = view.look;
   byId("numeral-label").textContent = view.label ?? "";

@@ -12,7 +12,7 @@ export const LOST = {
 };
 
 // `outcome` is the one still to be shown, if any, and `cancelled` says that a press came to nothing.
-export function describe(status, outcome, cancelled) {
+export function describe(status, outcome, cancelled, watching) {
   const scanned = { label: "Scanned", numeral: status.scanned_box };
   switch (status.state) {
     case "starting":
@@ -31,7 +31,7 @@ export function describe(status, outcome, cancelled) {
     }
   }
   if (outcome && !cancelled) return outcome.capture ? describePhoto(outcome.capture) : describeFailure(outcome);
-  const advice = [cancelled ? "Cancelled. No photo was taken." : "Put a box in the rig, and press."];
+  const advice = [cancelled ? "Cancelled. No photo was taken." : `Put a box in the rig, and ${watching ? "take its photo" : "press"}.`];
   return { look: "ready", symbol: "camera", headline: "Ready", advice };
 }
 

@@ -41,6 +41,7 @@ def upgrade() -> None:
         sa.Column("outranks_id", sa.Integer()),
         sa.Column("first_try_of", sa.Integer()),
         sa.Column("white", sa.JSON()),
+        sa.Column("not_checked", sa.JSON()),
         sa.Column("trusted", sa.Boolean()),
         sa.Column("judged_mm2", sa.Float()),
         sa.Column("same_box_as", sa.JSON(), nullable=False, server_default="[]"),
