@@ -1,6 +1,8 @@
-"""From a photo of the target to a calibration of the study."""
+"""From a photo of the target, or a length that is known, to a calibration of the study."""
 
 import hashlib
+import math
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
@@ -12,6 +14,7 @@ from rig.analysis.pipeline.run import photo_reader
 from rig.base.errors import BadInput
 from rig.base.text import tidy
 from rig.protocol.days import session_day
+from rig.protocol.facts import Point
 from rig.protocol.optics import compute_optics
 from rig.protocol.problems import Fault, rejects
 from rig.protocol.target import CHECK_BAR_MM, scale_at_soil
@@ -19,13 +22,20 @@ from rig.study.corrections.history import Author
 from rig.study.db.models import Calibration, HistoryEntry
 from rig.study.folder import StudyFolder
 from rig.study.intake.live import SIMULATED
-from rig.study.photos.calibrations import CalibrationView, add_calibration, list_calibrations
+from rig.study.photos.calibrations import (
+    EVERY_DAY,
+    CalibrationView,
+    add_calibration,
+    list_calibrations,
+)
 from rig.study.photos.captures import view_capture
 from rig.study.photos.dating import date_by_exif
 from rig.vision.files.header import read_header
 from rig.vision.files.sources import read_source
 
 BAR_RANGE_MM = (150, 250)
+FIGURE_RANGE = (0.05, 500)  # px/mm
+SHORTEST_SHARE = 0.05  # of the long side; a click is off by a thousandth of that
 MAX_DIFFERENCE = 0.2  # from the lens equations; the thin-lens and pinhole ones differ by 0.05
 
 
@@ -33,7 +43,7 @@ MAX_DIFFERENCE = 0.2  # from the lens equations; the thin-lens and pinhole ones 
 class Calibrated(CalibrationView):
     entry: int  # in the history
     summary: str
-    lay: str  # where the target was taken to lie, in words
+    lay: str  # how the scale was come by, as a sentence
 
 
 def calibrate(
@@ -85,6 +95,68 @@ def calibrate(
         photo=name,
         sha256=hashlib.sha256(data).hexdigest(),
     )
+    return _added(
+        study, author, row, f"The target was taken to lie {lay}, with a check bar of {bar_mm:g} mm."
+    )
+
+
+def calibrate_by_figure(
+    study: StudyFolder,
+    author: Author,
+    px_per_mm: float,
+    days: tuple[date | None, date | None] = (None, None),
+    source: str = "a given figure",
+) -> Calibrated:
+    """For pictures of the study's own size. By default it holds for every day."""
+    check_figure(px_per_mm)
+    settings = study.settings
+    row = Calibration(
+        first_day=days[0] or EVERY_DAY,
+        last_day=days[1],
+        px_per_mm=px_per_mm,
+        nominal_px_per_mm=settings.optics.px_per_mm,
+        thin_lens_px_per_mm=compute_optics(settings).thin_lens_px_per_mm,
+        long_side_px=settings.optics.image_width_px,
+        focal_length_mm=settings.optics.focal_length_mm,
+        height_mm=0,
+        bar_mm=0,
+        taken_on=study.today(),
+        photo=source,
+        sha256="",  # no photo is a target, so none is excluded
+    )
+    return _added(study, author, row, f"It comes from {source}, and is taken to hold at the soil.")
+
+
+def check_figure(px_per_mm: float) -> None:
+    if not FIGURE_RANGE[0] <= px_per_mm <= FIGURE_RANGE[1]:
+        raise BadInput(
+            f"The scale cannot be {px_per_mm:g} px/mm. Give the pixels in one millimetre at the "
+            f"soil, from {FIGURE_RANGE[0]:g} to {FIGURE_RANGE[1]:g}."
+        )
+
+
+def calibrate_by_length(
+    study: StudyFolder,
+    author: Author,
+    photo: int,
+    ends: Sequence[Point],
+    length_mm: float,
+    days: tuple[date | None, date | None],
+) -> Calibrated:
+    capture = view_capture(study, photo)
+    width, height = capture.width_px or 0, capture.height_px or 0
+    if len(ends) != 2 or not all(0 <= x <= width and 0 <= y <= height for x, y in ends):
+        raise BadInput(f"Mark two ends within the photo, which is {width} × {height} px.")
+    share = math.dist(*ends) / max(width, height, 1)
+    if share < SHORTEST_SHARE:
+        raise BadInput("Those ends are too close to measure by. Mark a longer length.")
+    if not length_mm > 0:
+        raise BadInput("The length must be above 0. Give it in millimetres.")
+    px_per_mm = share * study.settings.optics.image_width_px / length_mm
+    return calibrate_by_figure(study, author, px_per_mm, days, f"{length_mm:g} mm in photo {photo}")
+
+
+def _added(study: StudyFolder, author: Author, row: Calibration, lay: str) -> Calibrated:
     entry = add_calibration(study, author, row)
     view = next(each for each in list_calibrations(study) if each.id == row.id)
     return Calibrated(**vars(view), entry=entry.id, summary=entry.summary, lay=lay)

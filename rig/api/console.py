@@ -12,6 +12,7 @@ from rig.analysis.overview import Overviews
 from rig.api.jobs import Jobs
 from rig.api.previews import Previews
 from rig.api.study import Study
+from rig.api.trials import Trials
 from rig.api.uploads import Uploads
 from rig.base.clock import Clock
 from rig.base.errors import BadInput, RigError
@@ -44,6 +45,7 @@ class Running:
     lifeline: Lifeline
     previews: Previews
     uploads: Uploads
+    trials: Trials
     overviews: Overviews
 
 
@@ -96,6 +98,7 @@ class Console:
             lifeline,
             previews,
             Uploads(study),
+            Trials(study, rig.station),
             rig.overviews,
         )
         self.failure = None
@@ -161,6 +164,7 @@ class Console:
                 ]
                 state += [*backup.warnings, *backup.study_flaws]
             state += running.overviews.latest.suggestions
+            state.append(running.trials.latest and running.trials.latest.number)
             state += running.overviews.latest.withheld
             if practice := running.practice:
                 state.append((practice.box, practice.mishap))

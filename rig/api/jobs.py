@@ -25,6 +25,7 @@ from rig.study.folder import StudyFolder
 STOP_WAIT_S = 5.0
 DOING = {
     "import": "Importing",
+    "import-preview": "Looking at the files",
     "backup": "Backing up",
     "verification": "Verifying",
     "export": "Exporting",
@@ -98,7 +99,10 @@ class Jobs:
                 target=self._run, args=(kind, child, task, report), daemon=True
             )
             self._running[kind] = thread, child
-            self.latest = self.latest | {kind: (job := Job(kind, JobState.RUNNING, DOING[kind]))}
+            # The work itself outdates its preview.
+            spent = {f"{kind}-preview"} - self._running.keys()
+            kept = {other: job for other, job in self.latest.items() if other not in spent}
+            self.latest = kept | {kind: (job := Job(kind, JobState.RUNNING, DOING[kind]))}
             thread.start()
         return job
 

@@ -1,6 +1,7 @@
 """Parameters as people give them. One that has an `About` is an option of its command and route."""
 
 import inspect
+import re
 from annotationlib import Format
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -78,6 +79,15 @@ def photo_ids(given: Numbers) -> list[int]:
 
 def _numbers(given: Numbers, parse: Callable[[str], list[int]]) -> list[int]:
     return parse(str(given) if isinstance(given, int | str) else " ".join(map(str, given)))
+
+
+def points(typed: str) -> list[tuple[float, float]]:
+    """Pixels, written like "120,40 800,44"."""
+    number = r"([0-9]{1,6}(?:[.][0-9]{1,6})?)"
+    pair = rf"\s*{number}\s*,\s*{number}(?:[\s;]+|$)"
+    if re.sub(pair, "", typed):
+        raise BadInput(f'"{typed}" is not a list of pixels. Write it like "120,40 800,44".')
+    return [(float(x), float(y)) for x, y in re.findall(pair, typed)]
 
 
 def choice[Choice: StrEnum](choices: type[Choice], given: str) -> Choice:

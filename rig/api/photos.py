@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any, Literal, overload
 
 from rig.api.opened import Opened, settings_of
 from rig.api.parameters import About, File, Files, On, OnlyBox, Who, choice, paths_of
@@ -12,14 +12,34 @@ from rig.base.progress import Progress, no_progress
 from rig.protocol.state import State
 
 if TYPE_CHECKING:
-    from rig.api.records import CaptureView, Failure, ReviewItem, Scanned, Tally
+    from rig.api.records import CaptureView, Failure, Forecast, ReviewItem, Scanned, Tally
 
 
 class Photographing(Opened):
+    @overload
     def import_photos(
+        self, paths: Sequence[File] | File | None = None, *, dry_run: Literal[True], **options: Any
+    ) -> Forecast: ...
+    @overload
+    def import_photos(
+        self, paths: Sequence[File] | File | None = None, **options: Any
+    ) -> Tally: ...
+    def import_photos(  # type: ignore[misc]
         self,
-        paths: Files,
+        paths: Annotated[
+            Sequence[File] | File | None, About("Photos, or folders of them.", metavar="[PATH...]")
+        ] = None,
         *,
+        box: Annotated[int | None, About("The box in photos that show no label.")] = None,
+        manifest: Annotated[
+            File | None,
+            About("A table with the columns file, box and, if need be, taken_at.", metavar="FILE"),
+        ] = None,
+        pattern: Annotated[
+            str | None,
+            About('Read box and date from names: "{box}/*_{year}-{month}-{day}", or "fullimages".'),
+        ] = None,
+        year: Annotated[int | None, About("Of the first photo, if the names hold none.")] = None,
         taken_at: Annotated[
             datetime | str | None,
             About(
@@ -28,16 +48,21 @@ class Photographing(Opened):
             ),
         ] = None,
         override_dates: Annotated[bool, About("Use that time for dated files too.")] = False,
+        dry_run: Annotated[bool, About("Only show each file's box and date.")] = False,
         who: Who = None,
-    ) -> Tally:
-        """Take in files and card folders, through the same checks as a live shot."""
+    ) -> Tally | Forecast:
+        """Take in files, card folders and archives, through the same checks as a live shot."""
+        from rig.study.intake.archive import Description
         from rig.study.intake.candidates import given_time
+        from rig.study.intake.preview import foresee
         from rig.study.intake.tally import import_files
 
-        given = given_time(
-            self._folder, str(taken_at) if taken_at else None, for_all=override_dates
-        )
-        return self._change(import_files, who, "", paths_of(paths), given, self._progress)
+        time = given_time(self._folder, str(taken_at) if taken_at else None, for_all=override_dates)
+        said = Description(Path(manifest) if manifest else None, pattern, year, box, time)
+        files = paths_of(paths or ())
+        if dry_run:
+            return foresee(self._folder, files, said)
+        return self._change(import_files, who, "", files, said, self._progress)
 
     def captures(
         self,

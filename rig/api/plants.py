@@ -177,9 +177,9 @@ class Measuring(Opened):
                 warn(f"Photo {each.capture} of box {each.box} is in doubt. {each.problem.message}")
             warn("Their measurements wait in Review. Settle them with `rig trust` or `distrust`.")
         if nominal := sum(day.scale_source == "nominal" for day in found.boxes):
-            warn(
-                f"The scale is nominal for {count(nominal, 'photo')}; `rig calibrate` measures it."
-            )
+            doubt = "" if self.settings.box.has_rim else ", and may be far off"
+            photos = count(nominal, "photo")
+            warn(f"The scale is nominal for {photos}{doubt}; `rig calibrate` measures it.")
         return found
 
 

@@ -66,6 +66,17 @@ class Previews:
         )
         return await asyncio.wrap_future(made)
 
+    async def of_file(self, path: Path) -> bytes:
+        """For a photo that is not in the study."""
+
+        def make() -> bytes:
+            try:
+                return self._maker.within(DEADLINE_S).whole(path, LONG_SIDE_PX[Size.MEDIUM])
+            except Exception as error:
+                raise Fault(NO_PREVIEW) from error
+
+        return await asyncio.wrap_future(self._queue.submit(make))
+
     async def posterior(self, capture: CaptureView) -> bytes:
         return await asyncio.wrap_future(self._maps.submit(posterior_png, self._study, capture.id))
 

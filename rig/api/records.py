@@ -8,9 +8,11 @@ from rig.analysis.measurements import Measurements
 from rig.analysis.overview import Overview
 from rig.analysis.pixel_labels import MAX_PIXELS_AT_ONCE, PAPER_PIXELS, DrawnPixel
 from rig.analysis.plants.rows import BoxMeasurement, Failure, PlantMeasurement
+from rig.protocol.advice import Aspect
 from rig.protocol.optics import Optics
 from rig.protocol.problems import Fault, Problem, warns
 from rig.protocol.settings import WEEKDAYS, ScheduleSettings, Weekday
+from rig.protocol.settings_checks import allowed_values, sections
 from rig.protocol.state import Stage, State
 from rig.protocol.target import CHECK_BAR_MM
 from rig.release.export import Exported
@@ -28,8 +30,10 @@ from rig.study.corrections.history import Entry
 from rig.study.corrections.notes import NoteView
 from rig.study.db.models import Dismissal, LabelledPixel, Origin
 from rig.study.intake.drift import DRIFT_CODES
+from rig.study.intake.preview import Forecast
 from rig.study.intake.scanning import Scanned
 from rig.study.intake.tally import Tally
+from rig.study.intake.trial import Trial
 from rig.study.locks import LOCK_FOLDER
 from rig.study.photos.calibrations import CalibrationView, ScaleSource
 from rig.study.photos.captures import CaptureView

@@ -4,9 +4,21 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from rig.api.opened import Opened
-from rig.api.parameters import About, Day, File, LastDay, Who, Why, Written, choice, output_file
+from rig.api.parameters import (
+    About,
+    Day,
+    File,
+    LastDay,
+    Who,
+    Why,
+    Written,
+    choice,
+    output_file,
+    points,
+)
 from rig.api.setup import Paper, PaperSize
 from rig.base.durable import write_durably
+from rig.base.errors import BadInput
 
 if TYPE_CHECKING:
     from rig.api.records import Calibrated, CalibrationView
@@ -15,10 +27,25 @@ if TYPE_CHECKING:
 class Calibrating(Opened):
     def calibrate(
         self,
-        photo: Annotated[File | int, About("A photo of the target: a file, or a photo's id.")],
+        photo: Annotated[
+            File | int | None,
+            About("A photo of the target: a file, or a photo's id.", metavar="[PHOTO]"),
+        ] = None,
         *,
+        px_per_mm: Annotated[
+            float | None, About("In place of a photo: the scale at the soil, if you know it.")
+        ] = None,
+        ends: Annotated[
+            str | None,
+            About(
+                "With a photo's id: two ends of a known length in it, in pixels.",
+                metavar="'X,Y X,Y'",
+            ),
+        ] = None,
+        length_mm: Annotated[float | None, About("The length between those ends.")] = None,
         first_day: Annotated[
-            Day, About("First day. Default: the photo's.", ("--from",), "DATE")
+            Day,
+            About("First day. Default: a target photo's, or else the start.", ("--from",), "DATE"),
         ] = None,
         last_day: LastDay = None,
         height_mm: Annotated[
@@ -32,16 +59,28 @@ class Calibrating(Opened):
         who: Who = None,
         why: Why = "",
     ) -> Calibrated:
-        """Measure the scale from a photo of the target. Measurements follow at once."""
-        from rig.analysis.calibration import calibrate
+        """Set the scale, by the target, a known length or a figure. Measurements follow at once."""
+        from rig.analysis.calibration import calibrate, calibrate_by_figure, calibrate_by_length
 
+        days = self._day(first_day), self._day(last_day)
+        source = photo if photo is None or isinstance(photo, int) else _file_or_id(str(photo))
+        match source, px_per_mm, ends, length_mm:
+            case None, float() | int() as figure, None, None:
+                return self._change(calibrate_by_figure, who, why, figure, days)
+            case int(number), None, str(marked), float() | int() as mm:
+                return self._change(calibrate_by_length, who, why, number, points(marked), mm, days)
+        if source is None or (px_per_mm, ends, length_mm) != (None, None, None):
+            raise BadInput(
+                "Give one of three: a photo of the target; a photo's number with two ends and "
+                "their length; or the pixels in a millimetre."
+            )
         return self._change(
             calibrate,
             who,
             why,
-            photo if isinstance(photo, int) else _file_or_id(str(photo)),
-            first_day=self._day(first_day),
-            last_day=self._day(last_day),
+            source,
+            first_day=days[0],
+            last_day=days[1],
             height_mm=height_mm,
             bar_mm=bar_mm,
         )

@@ -1,5 +1,6 @@
 """Setting a study up: its folder, plan, labels and optics."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
@@ -16,12 +17,15 @@ from rig.api.parameters import (
     box_numbers,
     choice,
     output_file,
+    points,
 )
 from rig.base.durable import write_durably
-from rig.base.errors import PlanInDoubt
+from rig.base.errors import BadInput, PlanInDoubt
+from rig.protocol.problems import Fault
 
 if TYPE_CHECKING:
-    from rig.api.records import Optics, PlanChanges
+    from rig.api.records import Aspect, Optics, PlanChanges, Trial
+    from rig.protocol.settings import Settings
 
 
 class PaperSize(StrEnum):
@@ -40,6 +44,8 @@ class Started:
     practice: bool
     boxes: int
     backup: str | None
+    like: list[Aspect]  # what the example photo showed
+    px_per_mm: float | None  # if it was given, or measured in that photo
 
 
 class Planning(Opened):
@@ -72,6 +78,20 @@ class Planning(Opened):
         if anyway:
             consent = preview_plan(self._folder, boxes, merge=merge).consent
         return self._change(apply_plan, who, why, boxes, merge=merge, consent=consent)
+
+    def change_settings(self, changes: Mapping[str, Mapping[str, object]]) -> None:
+        """By section and key, as in rig.toml, whose comments are kept. All or nothing."""
+        from rig.study.settings_changes import change_settings
+
+        change_settings(self._folder, changes)
+        self._keep_safe()
+
+    def mark_soil(self, photo: int, corners: str) -> None:
+        """For trays with no rim: the soil's four corners in a photo's pixels, as "x,y x,y ..."."""
+        from rig.study.photos.captures import view_capture
+
+        capture = view_capture(self._folder, photo)
+        self.change_settings(soil_changes(corners, (capture.width_px or 1, capture.height_px or 1)))
 
     def labels(
         self,
@@ -107,6 +127,16 @@ def init(
     plan: Annotated[
         File | None, About("A CSV, TSV or xlsx plan. Default: the 56 Aarhus boxes.")
     ] = None,
+    like: Annotated[
+        File | None,
+        About("Take the camera, picture size, exposure and distance from this.", metavar="PHOTO"),
+    ] = None,
+    species: Annotated[str, About("In place of a plan: one box, of this species.")] = "",
+    px_per_mm: Annotated[float | None, About("The scale at the soil, if you know it.")] = None,
+    soil: Annotated[
+        str | None,
+        About("In a photo with no rim: the soil's four corners, in pixels.", metavar="'X,Y ...'"),
+    ] = None,
     practice: Annotated[bool, About("A study that may use the simulated camera.")] = False,
     name: Annotated[str, About("Shown on pages and labels.")] = "",
     timezone: Annotated[str | None, About("Default: this computer's.")] = None,
@@ -125,6 +155,7 @@ def init(
     from rig.study.creation import create_study
     from rig.study.plans.changes import all_boxes, preview_first_plan
     from rig.study.plans.file import aarhus_plan, read_plan
+    from rig.study.plans.placeholder import one_box_of
     from rig.study.safety.backup import set_destination
     from rig.study.settings_changes import change_settings
 
@@ -132,7 +163,17 @@ def init(
     values = {"timezone": get_localzone_name() or "UTC"} | typed
     settings = changed_settings(settings_of(None), {"study": values}, "init")
     today = Clock().now().astimezone(settings.study.zone).date()
-    boxes = read_plan(read_file(Path(plan)), Path(plan).name, today) if plan else aarhus_plan()
+    if plan and species:
+        raise BadInput("A plan names its own species. Give one of the two.")
+    if px_per_mm is not None:
+        from rig.analysis.calibration import check_figure
+
+        check_figure(px_per_mm)
+    settings, trial = _like(settings, Path(folder), like, soil)
+    if plan:
+        boxes = read_plan(read_file(Path(plan)), Path(plan).name, today)
+    else:  # other trays do not hold the Aarhus species
+        boxes = one_box_of(species) if species or not settings.box.has_rim else aarhus_plan()
     if not anyway and (questions := preview_first_plan(boxes, today).questions()):
         raise PlanInDoubt(questions)
     if backup:
@@ -142,11 +183,52 @@ def init(
             change_settings(study, {"study": typed})
         if backup:
             set_destination(study, Path(backup))
+        if px_per_mm is not None:
+            from rig.analysis.calibration import calibrate_by_figure
+
+            Opened(study)._change(calibrate_by_figure, None, "", px_per_mm)
         Opened(study)._keep_safe()
         with study.read() as db:
             made = len(all_boxes(db))  # a plan kept beside the photos wins over the default
         identity, destination = study.identity, study.settings.backup.destination
-        return Started(study.root, identity.code, identity.practice, made, destination or None)
+        return Started(
+            study.root,
+            identity.code,
+            identity.practice,
+            made,
+            destination or None,
+            trial.aspects if trial else [],
+            px_per_mm or (trial.px_per_mm if trial else None),
+        )
+
+
+def _like(
+    settings: Settings, folder: Path, photo: File | None, soil: str | None
+) -> tuple[Settings, Trial | None]:
+    from rig.protocol.settings_checks import changed_settings
+    from rig.study.settings_file import SETTINGS_FILE
+
+    trial = None
+    if photo:
+        from rig.study.intake.trial import try_photo
+
+        if (folder / SETTINGS_FILE).exists():
+            raise BadInput(f"{folder} has its settings already. Choose another folder.")
+        try:
+            trial = try_photo(Path(photo), settings)
+        except Fault as fault:
+            raise BadInput(f"{photo}: {fault}") from None
+        settings = changed_settings(settings, trial.changes, str(photo))
+    if soil is not None:
+        if trial is None or trial.has_rim:
+            raise BadInput("The soil is marked only in an example photo that shows no rim.")
+        settings = changed_settings(settings, soil_changes(soil, trial.size_px), "the soil")
+    return settings, trial
+
+
+def soil_changes(corners: str, size_px: tuple[int, int]) -> dict[str, dict[str, object]]:
+    shares = [(round(x / size_px[0], 4), round(y / size_px[1], 4)) for x, y in points(corners)]
+    return {"box": {"soil_region": shares}}
 
 
 def check_backup_folder(folder: File, backup: File) -> None:

@@ -2,8 +2,10 @@
 
 import shutil
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
+from contextlib import contextmanager
 from functools import partial
+from operator import methodcaller
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +18,6 @@ from rig.base.errors import BadInput
 from rig.protocol.problems import Effect, Fault
 from rig.study.folder import StudyFolder
 from rig.study.intake.candidates import given_time
-from rig.study.intake.tally import Tally
 from rig.study.locks import LOCK_FOLDER
 from rig.study.storage_faults import disk_problems, writing_to_disk
 
@@ -55,24 +56,47 @@ class Uploads:
             finally:
                 part_of(path).unlink(missing_ok=True)
 
+    @contextmanager
+    def one_file(self, batch: str) -> Iterator[Path]:
+        """It is gone after the block."""
+        try:
+            if len(files := list((self.batches / batch).glob("[!.]*"))) != 1:
+                raise BadInput("Choose one file.")
+            yield files[0]
+        finally:
+            shutil.rmtree(self.batches / batch, ignore_errors=True)
+
     def start_import(
-        self, jobs: Jobs, *, batch: str | None, folder: str | None, **options: Any
+        self,
+        jobs: Jobs,
+        *,
+        batch: str | None,
+        folder: str | None,
+        manifest_batch: str | None,
+        **options: Any,
     ) -> Job:
         """Of a batch, or else of a folder on this computer. `options` are `import_photos`'s."""
         if bool(batch) == bool(folder):
             raise BadInput("Choose files or name a folder, one of the two.")
         given_time(self._study, options["taken_at"] or None, for_all=options["override_dates"])
         source = self.batches / batch if batch else Path(folder or "")
-        work = partial(_import, source=source, uploaded=bool(batch), **options)
-        return jobs.start("import", work, partial(Tally.report, below=source))
+        sent = [self.batches / name for name in (batch, manifest_batch) if name]
+        if manifest_batch and not (manifest := next(sent[-1].glob("[!.]*"), None)):
+            raise BadInput("The manifest is no longer here. Choose it again.")
+        options["manifest"] = manifest if manifest_batch else None
+        work = partial(
+            _import, source=source, used_up=[] if options["dry_run"] else sent, **options
+        )
+        kind = "import-preview" if options["dry_run"] else "import"
+        return jobs.start(kind, work, methodcaller("report", below=source))
 
 
-def _import(study: Study, source: Path, uploaded: bool, **options: Any) -> Tally:
+def _import(study: Study, source: Path, used_up: list[Path], **options: Any) -> object:
     try:
         return study.import_photos(source, **options)
     finally:
-        if uploaded:
-            shutil.rmtree(source, ignore_errors=True)
+        for batch in used_up:
+            shutil.rmtree(batch, ignore_errors=True)
 
 
 def _clear_abandoned(uploads: Path) -> None:

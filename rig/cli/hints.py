@@ -21,6 +21,8 @@ AT_THE_PROMPT = {
     "a time to use in place of its own": "--taken-at TIME --override-dates",
     "record that they are replaced": "rig relabelled BOX",
     "calibrate with it": "rig calibrate PHOTO",
+    "adopt it on the page test shot": "rig init DIR --like PHOTO, for a new study",
+    "give the year of the first photo": "--year",
     "print the target": "rig target OUT.pdf",
     "import the card": "rig import FOLDER",
     "wait until it is measured": "rig measure",

@@ -31,7 +31,7 @@ def calibrate(made: Calibrated) -> str:
         f"{made.summary} (entry {made.entry})",
         f"That is {made.difference_percent:+.2f} % from the pinhole equation, and "
         f"{made.thin_lens_difference_percent:+.2f} % from the thin-lens one.",
-        f"The target was taken to lie {made.lay}, with a check bar of {made.bar_mm:g} mm.",
+        made.lay,
         f"It gives the scale of {count(made.photos_covered, 'photo')} so far.",
     ]
     if made.photos_nominal:
@@ -46,7 +46,12 @@ def calibrate(made: Calibrated) -> str:
 def calibrations(found: list[CalibrationView]) -> str:
     rows = [
         (
-            *(c.id, c.first_day, c.last_day, f"{c.px_per_mm:.3f}"),
+            *(
+                c.id,
+                "the start" if c.from_the_start else c.first_day,
+                c.last_day,
+                f"{c.px_per_mm:.3f}",
+            ),
             *(f"{c.difference_percent:+.2f} %", c.photos_covered, c.photo),
         )
         for c in found

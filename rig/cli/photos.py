@@ -29,12 +29,16 @@ def scan(results: list[Scanned]) -> Report:
 @group.runs(Study.import_photos, "import")
 def import_photos(call: partial[Tally]) -> None:
     new = call()
+    if call.keywords["dry_run"]:
+        report = new.report()
+        rows = table(("File", "Would be"), [(file.name, file.outcome) for file in report.files])
+        return finish(new, replace(report, lines=(rows,)))
     for file in new.files:
         if file.duplicate and (known := file.capture):
             warn(f"{file.source} is in the study already, as photo {known.id} ({known.state}).")
     if call.keywords["taken_at"] and (dated := sum(photo.dated_by != "person" for photo in new)):
         warn(f"{count(dated, 'photo')} kept the date in their EXIF; `rig redate` changes it.")
-    finish(new, replace(new.report(), lines=(_photo_table(new, ""),)))
+    return finish(new, replace(new.report(), lines=(_photo_table(new, ""),)))
 
 
 @group.shows(Study.captures)

@@ -35,15 +35,33 @@ def init(call: partial[Started]) -> None:
         _confirm_meant(doubt.args[0])
         made = call(anyway=True)
     with api.open(made.path) as study:
-        backup = study.backup_status().summary
+        backup, box = study.backup_status().summary, study.settings.box
+    by_rim = (
+        ""
+        if call.keywords["px_per_mm"]
+        else f", for a box of {box.length_mm:g} × {box.width_mm:g} mm"
+    )
+    next_step = f"`rig labels labels.pdf`, then `rig serve{' --camera sim' * made.practice}`"
     finish(
         made,
         f"Made {'practice ' * made.practice}study {made.code} in {made.path}, with "
         f"{count(made.boxes, 'box', 'boxes')}. Its settings are in rig.toml.\n"
         f"Backup: {backup}.\n"
-        f"Next, in that folder: `rig labels labels.pdf`, then `rig serve"
-        f"{' --camera sim' * made.practice}`.",
+        f"{_likeness(made, by_rim)}"
+        f"Next, in that folder: {next_step if box.has_rim else '`rig import FOLDER --box 1`'}.",
     )
+
+
+def _likeness(made: Started, by_rim: str) -> str:
+    if not made.like:
+        return ""
+    words = {True: "ok", False: "PROBLEM", None: "not checked"}
+    rows = [(each.name, words[each.passed], f"{each.seen} {each.advice}") for each in made.like]
+    unknown = ("unknown", "Areas mean little until `rig calibrate` gives it.")
+    rows.append(
+        ("Scale", *(("ok", f"{made.px_per_mm:.2f} px/mm{by_rim}.") if made.px_per_mm else unknown))
+    )
+    return f"\n{table((), rows)}\n\n"
 
 
 def _ask_for_backup(folder: Path) -> Path | None:

@@ -7,7 +7,7 @@ from fractions import Fraction
 from rig.protocol.facts import Exif, PhotoFacts
 from rig.protocol.problems import Problem, rejects
 from rig.protocol.profiles import same_model
-from rig.protocol.settings import Settings
+from rig.protocol.settings import CameraSettings, Settings
 
 # Under the 6 % between neighbouring third and half stops, such as f/6.7 and f/7.1.
 TOLERANCE = 0.03
@@ -28,7 +28,12 @@ def missing_exposure(exif: Exif) -> list[str]:
 
 
 def exposure_problems(facts: PhotoFacts, settings: Settings) -> Iterator[Problem]:
-    exif, camera, optics = facts.exif, settings.camera, settings.optics
+    if settings.picture.check_exposure:
+        yield from _light_problems(facts.exif, settings.camera)
+    yield from _frame_problems(facts, settings)
+
+
+def _light_problems(exif: Exif, camera: CameraSettings) -> Iterator[Problem]:
     if missing := missing_exposure(exif):
         yield rejects(
             "no_exif",
@@ -47,10 +52,15 @@ def exposure_problems(facts: PhotoFacts, settings: Settings) -> Iterator[Problem
         yield rejects("no_flash", "The flash did not fire. Lift it by hand, and press again.")
     if exif.flash_fired and not camera.flash:
         yield rejects("unwanted_flash", "The flash fired. Fold it down, and press again.")
-    if exif.focal_length_mm and _differs(exif.focal_length_mm, optics.focal_length_mm):
+
+
+def _frame_problems(facts: PhotoFacts, settings: Settings) -> Iterator[Problem]:
+    exif, optics = facts.exif, settings.optics
+    lens_mm = exif.focal_length_mm if settings.camera.model else None
+    if lens_mm and _differs(lens_mm, optics.focal_length_mm):
         yield rejects(
             "wrong_focal_length",
-            f"The lens was at {exif.focal_length_mm:g} mm, not {optics.focal_length_mm:g} mm. "
+            f"The lens was at {lens_mm:g} mm, not {optics.focal_length_mm:g} mm. "
             "Fit the right lens, and press again.",
         )
     if exif.adobe_rgb:
@@ -79,13 +89,15 @@ def _size_remedy(facts: PhotoFacts, settings: Settings) -> str:
 
 def other_camera(found: str, wanted: str) -> str:
     return (
-        f"The study is set up for a {wanted}, and this is a {found}. "
-        "Give its name and picture size in rig.toml."
+        f"The study is set up for {f'a {wanted}' if wanted else 'another camera'}, and this is a "
+        f"{found}. To use it, adopt it on the page Test shot."
     )
 
 
 def shutter_text(exposure_s: float) -> str:
-    return str(Fraction(1, round(1 / exposure_s))) if exposure_s < 0.3 else f"{exposure_s:g}"
+    return (
+        str(Fraction(1, round(1 / exposure_s))) if exposure_s < 0.3 else f"{round(exposure_s, 2):g}"
+    )
 
 
 def _differs(actual: float, wanted: float) -> bool:

@@ -25,6 +25,8 @@ class Exif:
     lens: str | None = None
     simulated: bool = False
     adobe_rgb: bool = False
+    automatic: bool = False  # the camera chose some of the exposure
+    sensor_diagonal_mm: float | None = None
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ class PhotoFacts:
     box: BoxView | None
     blur_mm: float | None
     white_level: float | None  # of rim and labels, 0–255
-    whole_frame: bool = False  # shaped like the rig's frames, so the whole box should be in it
+    expects_rim: bool = False  # shaped like the rig's frames, so a whole box should be in it
     shows_target: bool = False  # the printed scale target
     white: Colour | None = None  # of rim and labels
     colourless: bool = False

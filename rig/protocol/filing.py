@@ -15,6 +15,7 @@ class FiledBy(StrEnum):
     CODED_LABEL = "coded_label"
     BARE_LABEL = "bare_label"
     SCANNER = "scanner"
+    LISTED = "listed"  # by whoever imported it: in a manifest, its file's name, or for all
     PERSON = "person"
 
 
@@ -39,6 +40,15 @@ def file_photo(facts: PhotoFacts, roster: Roster, scanned_box: int | None = None
         return _certain_filing(facts, roster, scanned_box)
     except Fault as doubt:
         return Filing(None, None, doubt.problems)
+
+
+def with_listed_box(by_label: Filing, box: int) -> Filing:
+    """An importer's word files a photo with no label, and never overrules one."""
+    if by_label.box not in (None, box):
+        message = f"It is listed as box {box}, but its label says {by_label.box}. Give its box."
+        return Filing(None, None, (unfiles("list_mismatch", message),))
+    unread = all(problem.code in ("no_label", "zbar_missing") for problem in by_label.problems)
+    return Filing(box, FiledBy.LISTED) if by_label.box is None and unread else by_label
 
 
 def admit(label: Label, roster: Roster) -> None:

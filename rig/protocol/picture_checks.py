@@ -26,7 +26,7 @@ def picture_problems(facts: PhotoFacts, limits: PictureSettings) -> Iterator[Pro
     blurred = facts.blur_mm is not None and facts.blur_mm > limits.max_blur_mm
     # A rim that is blurred or cut off is hard to see, and those have their own remedy.
     seen = facts.box and (facts.box.sure or facts.box.soil_cut_off or blurred)
-    if facts.whole_frame and not seen:
+    if facts.expects_rim and not seen:
         yield warns("rim_unseen", "The box's rim was not found. Check that all soil is in view.")
     if blurred:
         yield rejects(

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from fractions import Fraction
 
 
 class MenuItem(StrEnum):
@@ -17,6 +18,7 @@ class Profile:
     names: tuple[str, ...]  # in each market
     picture_px: tuple[int, int] | None = None  # None: only a photo can tell
     sensor_mm: tuple[float, float] | None = None
+    flash_sync_s: Fraction | None = None
     mirrorless: bool = False
     freezes_between_sessions: bool = False
     function_numbers: Mapping[MenuItem, int] = field(default_factory=dict)
@@ -35,6 +37,7 @@ EOS_600D = Profile(
     _eos("600D", "Rebel T3i", "Kiss X5"),
     (5184, 3456),
     APS_C_MM,
+    Fraction(1, 200),
     function_numbers=dict(zip(MenuItem, (1, 6, 9), strict=True)),
 )
 PROFILES = (
@@ -43,12 +46,15 @@ PROFILES = (
         _eos("2000D", "1500D", "Rebel T7", "Kiss X90"),
         (6000, 4000),
         APS_C_MM,
+        Fraction(1, 200),
         freezes_between_sessions=True,
         function_numbers=dict(zip(MenuItem, (1, 6, 8), strict=True)),
     ),
-    Profile(_eos("250D", "Rebel SL3", "Kiss X10", "200D II"), (6000, 4000), APS_C_MM),
-    Profile(_eos("R50"), (6000, 4000), APS_C_MM, mirrorless=True),
-    Profile(_eos("R100"), (6000, 4000), APS_C_MM, mirrorless=True),
+    Profile(
+        _eos("250D", "Rebel SL3", "Kiss X10", "200D II"), (6000, 4000), APS_C_MM, Fraction(1, 200)
+    ),
+    Profile(_eos("R50"), (6000, 4000), APS_C_MM, Fraction(1, 250), mirrorless=True),
+    Profile(_eos("R100"), (6000, 4000), APS_C_MM, Fraction(1, 250), mirrorless=True),
 )
 
 
@@ -58,6 +64,10 @@ def profile_of(model: str) -> Profile:
         if model.casefold() in map(str.casefold, profile.names):
             return profile
     return Profile((model,), mirrorless=bool(re.search(r"EOS (R(?!(?i:ebel))|M|Kiss M)", model)))
+
+
+def is_eos(model: str) -> bool:
+    return "EOS" in model
 
 
 def same_model(one: str, other: str) -> bool:

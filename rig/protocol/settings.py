@@ -1,12 +1,15 @@
 """Every protocol value, with the Aarhus defaults. Descriptions become the comments in rig.toml."""
 
+import cmath
 import re
 from datetime import date
 from fractions import Fraction
 from typing import Annotated, Any, Literal, Self, get_args, get_origin
 from zoneinfo import ZoneInfo, available_timezones
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator, model_validator
+
+from rig.protocol.profiles import is_eos, profile_of
 
 Weekday = Literal["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"]
 WEEKDAYS: tuple[Weekday, ...] = get_args(Weekday)
@@ -20,7 +23,14 @@ SHUTTER_DENOMINATORS = (
     *(4, 5, 6, 8, 10, 13, 15, 20, 25, 30, 40, 45, 50, 60, 80, 90, 100, 125, 160, 180, 200),
     *(250, 320, 350, 400, 500, 640, 750, 800, 1000, 1250, 1500, 1600, 2000, 2500, 3000, 3200, 4000),
 )
-FASTEST_FLASH_SYNC = Fraction(1, 200)
+SHUTTER_SPEEDS = (
+    *(f"1/{n}" for n in reversed(SHUTTER_DENOMINATORS)),
+    *("0.3", "0.4", "0.5", "0.6", "0.8", "1", "1.3", "1.6", "2", "2.5", "3.2", "4"),
+)
+ISO_SPEEDS = (
+    *(100, 125, 160, 200, 250, 320, 400, 500, 640, 800, 1000, 1250, 1600, 2000, 2500, 3200),
+    *(4000, 5000, 6400, 8000, 10000, 12800),
+)
 
 
 def setting(default: object, description: str, **limits: Any) -> Any:
@@ -75,13 +85,15 @@ class CameraSettings(Section):
     """What the station sets on the camera, and demands of every photo."""
 
     model: str = setting(
-        "Canon EOS 600D", "The body that the study is set up for, as in EXIF.", max_length=200
+        "Canon EOS 600D",
+        "The study's camera, as EXIF names it. Empty if its photos name neither it nor the lens.",
+        max_length=200,
     )
     delay_s: float = setting(
         2.0, "Seconds from the last press to the shot, for vibration to die.", ge=0, le=60
     )
-    iso: Literal[100, 200, 400, 800, 1600, 3200, 6400] = setting(100, "Sensitivity.")
-    shutter: str = setting("1/60", 'Exposure time as the camera shows it, "1/4" to "1/4000".')
+    iso: int = setting(100, "Sensitivity.")
+    shutter: str = setting("1/60", 'Exposure time as the camera shows it, such as "1/60" or "0.5".')
     aperture: float = setting(7.1, "The f-number as the camera shows it.")
     flash: bool = setting(True, "Whether the flash must fire (true) or must not (false).")
     focus: Literal["auto", "manual"] = setting(
@@ -96,24 +108,30 @@ class CameraSettings(Section):
 
     @field_validator("shutter")
     @classmethod
-    def _known_shutter(cls, text: str) -> str:
-        match = re.fullmatch(r"\s*1\s*/\s*(\d{1,4})\s*s?\s*", text)
-        if not match or int(match[1]) not in SHUTTER_DENOMINATORS:
-            allowed = ", ".join(f"1/{n}" for n in SHUTTER_DENOMINATORS)
-            raise ValueError(f"use one of {allowed}")
-        return f"1/{int(match[1])}"
+    def _as_the_camera_shows_it(cls, typed: str) -> str:
+        text = re.sub(r"\s|s\s*$", "", typed)
+        if not re.fullmatch(r"1/0*[1-9][0-9]{0,5}|[0-9]{1,3}([.][0-9]{1,3})?", text):
+            raise ValueError('write it like "1/60" or "0.5"')
+        return f"1/{int(text[2:])}" if "/" in text else f"{float(text):g}"
 
-    @field_validator("aperture")
+    @field_validator("iso", "shutter", "aperture")
     @classmethod
-    def _known_aperture(cls, value: float) -> float:
-        if value not in F_NUMBERS:
-            raise ValueError(f"use one of {', '.join(f'{n:g}' for n in F_NUMBERS)}")
+    def _on_its_dials[T: (int, float, str)](cls, value: T, info: ValidationInfo) -> T:
+        """The station sets an EOS, so its values must exist. Any other camera is only checked."""
+        dials = {"iso": ISO_SPEEDS, "shutter": SHUTTER_SPEEDS, "aperture": F_NUMBERS}
+        if is_eos(info.data.get("model", "")) and value not in (
+            dial := dials[str(info.field_name)]
+        ):
+            raise ValueError(f"use one of {', '.join(map(str, dial))}")
+        if not 0 < Fraction(value) < 10**6:
+            raise ValueError("use a number above 0, as the camera shows it")
         return value
 
     @model_validator(mode="after")
     def _flash_can_sync(self) -> Self:
-        if self.flash and self.exposure_s < FASTEST_FLASH_SYNC:
-            raise ValueError(f"with the flash, shutter must be {FASTEST_FLASH_SYNC} or slower")
+        fastest = profile_of(self.model).flash_sync_s
+        if self.flash and fastest and self.exposure_s < fastest:
+            raise ValueError(f"with the flash, shutter must be {fastest} or slower")
         return self
 
     @property
@@ -125,7 +143,7 @@ class OpticsSettings(Section):
     """Lens, sensor and distance. `rig optics` shows what follows from them."""
 
     distance_mm: float = setting(1100.0, "From the sensor plane to the soil.", ge=100, le=100_000)
-    focal_length_mm: float = setting(50.0, "The lens.", ge=4, le=600)
+    focal_length_mm: float = setting(50.0, "The lens.", ge=1, le=600)
     sensor_width_mm: float = setting(22.3, "The sensor's long side.", ge=1, le=100)
     sensor_height_mm: float = setting(14.9, "The sensor's short side.", ge=1, le=100)
     image_width_px: int = setting(5184, "A photo's long side.", ge=320, le=12_000)
@@ -158,6 +176,35 @@ class BoxSettings(Section):
     rim_height_mm: float = setting(10.0, "How far the rim stands above the soil.", ge=0, le=200)
     plants_per_box: int = setting(25, "Plants sown in each box.", ge=1, le=1000)
     plants_wanted: int = setting(80, "Plants wanted of each species.", ge=1, le=100_000)
+    has_rim: bool = setting(
+        True, "Whether it has the white rim, by which framing, brightness and colour are checked."
+    )
+    soil_region: tuple[tuple[float, float], ...] = setting(
+        (),
+        "With no rim: the soil's four corners, each [x, y] as shares of the picture's width and "
+        "height. Empty means the whole picture.",
+    )
+    never_moves: bool = setting(
+        False, "Whether each box stays in its place under a fixed camera from photo to photo."
+    )
+
+    @field_validator("soil_region")
+    @classmethod
+    def _a_convex_shape(
+        cls, corners: tuple[tuple[float, float], ...]
+    ) -> tuple[tuple[float, float], ...]:
+        """In any order. They come out clockwise."""
+        if not corners:
+            return ()
+        if len(corners) != 4 or not all(0 <= share <= 1 for pair in corners for share in pair):
+            raise ValueError("give four corners within the picture")
+        points = [complex(*pair) for pair in corners]
+        middle = sum(points) / 4
+        points.sort(key=lambda point: cmath.phase(point - middle))
+        sides = [points[index] - points[index - 1] for index in range(4)]
+        if any((sides[i - 1].conjugate() * sides[i]).imag < 0.001 for i in range(4)):
+            raise ValueError("give the four corners of an area with no dent in it")
+        return tuple((point.real, point.imag) for point in points)
 
     @model_validator(mode="after")
     def _room_for_soil(self) -> Self:
@@ -219,6 +266,9 @@ class DriftSettings(Section):
 class PictureSettings(Section):
     """Limits past which a photo is rejected. They are judged on rim and stones, not on plants."""
 
+    check_exposure: bool = setting(
+        True, "Whether EXIF must show the camera's ISO, shutter, aperture and flash."
+    )
     max_blur_mm: float = setting(0.25, "Blur, as a Gaussian's sigma at the soil.", gt=0, le=10)
     min_white_level: float = setting(118.0, "Darkest label white allowed, 0–255.", ge=0, le=255)
     max_white_level: float = setting(225.0, "Brightest label white allowed, 0–255.", ge=0, le=255)

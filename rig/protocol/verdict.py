@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from rig.protocol.exposure_checks import exposure_problems, missing_exposure
 from rig.protocol.facts import PhotoFacts
-from rig.protocol.filing import Filing, Roster, file_photo
+from rig.protocol.filing import Filing, Roster, file_photo, with_listed_box
 from rig.protocol.payload import parse_label
 from rig.protocol.picture_checks import picture_problems
 from rig.protocol.problems import Effect, Problem, rejects
@@ -19,13 +19,19 @@ SCALE_TARGET = rejects(
 
 
 def judge(
-    facts: Sight, settings: Settings, roster: Roster, scanned_box: int | None = None
+    facts: Sight,
+    settings: Settings,
+    roster: Roster,
+    scanned_box: int | None = None,
+    listed_box: int | None = None,
 ) -> Filing:
     if not isinstance(facts, PhotoFacts):
         return Filing(None, None, facts)
     if facts.shows_target:
         return Filing(None, None, (SCALE_TARGET,))
     filing = file_photo(facts, roster, scanned_box)
+    if listed_box:
+        filing = with_listed_box(filing, listed_box)
     checks = (*exposure_problems(facts, settings), *picture_problems(facts, settings.picture))
     return replace(filing, problems=(*filing.problems, *checks))
 
@@ -35,7 +41,7 @@ def checks_not_made(facts: Sight, settings: Settings, *, our_delay: bool) -> lis
     seen = facts if isinstance(facts, PhotoFacts) else None
     made = {
         "delay": our_delay,
-        "exposure": seen and not missing_exposure(seen.exif),
+        "exposure": seen and settings.picture.check_exposure and not missing_exposure(seen.exif),
         "label": seen and any(parse_label(symbol.text) for symbol in seen.symbols),
         "framing": seen and seen.box,
         "sharpness": seen and seen.blur_mm is not None,

@@ -48,6 +48,10 @@ class Station(ABC):
     def scan(self, text: str) -> None: ...
 
     @abstractmethod
+    def test_shot(self) -> bytes:
+        """A photo that does not enter the study. From any thread; it waits for the photo."""
+
+    @abstractmethod
     def _turn(self) -> None:
         """Check everything, and deal with about a second's presses or photos."""
 

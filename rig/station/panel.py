@@ -166,6 +166,13 @@ class Panel:
                 self._problems, self._outcome = tuple(problems), outcome
                 self._move(phase)
 
+    def begin_test_shot(self) -> None:
+        """Presses are refused until the next report."""
+        with self._changed:
+            if self._phase is not Phase.READY:
+                raise Fault(*[p for p in self._problems if p.effect is Effect.STOPS] or [NOT_READY])
+            self._move(Phase.SHOOTING)
+
     def enter(self, phase: Phase) -> None:
         with self._changed:
             self._move(phase)

@@ -1,7 +1,9 @@
 """A station that works the camera itself, from press to verdict."""
 
+import time
 from collections import deque
 from collections.abc import Sequence
+from concurrent.futures import Future
 from datetime import datetime
 
 from rig.devices.camera.client import Camera
@@ -13,7 +15,7 @@ from rig.protocol.payload import parse_label
 from rig.protocol.problems import Effect, Fault, stops, warns
 from rig.station.health import UNEXPECTED, caught
 from rig.station.loop import IDLE_CHECK_S, Station
-from rig.station.panel import Phase, Press
+from rig.station.panel import NOT_READY, Phase, Press
 from rig.study.db.models import Origin
 from rig.study.folder import StudyFolder
 from rig.study.intake.live import SIMULATED, LiveShot, take_in
@@ -21,6 +23,7 @@ from rig.study.intake.record import roster_at
 from rig.study.photos.dating import record_camera_clock
 
 CHECK_BEFORE_SHOT_S = 1.0  # late enough to catch a turned dial, early enough to end in time
+TEST_SHOT_WAIT_S = 150
 NOT_A_LABEL = stops(
     "not_a_label", "That scan was no box label, or only part of one. Scan the strip on the rim."
 )
@@ -40,6 +43,7 @@ class TetheredStation(Station):
         self._practice = study.identity.practice
         self._camera = Camera(camera_port, self.settings.camera, deadlines or Deadlines())
         self._unsaved: deque[LiveShot] = deque()
+        self._test_shots: deque[Future[bytes]] = deque()
 
     @property
     def all_saved(self) -> bool:
@@ -67,17 +71,41 @@ class TetheredStation(Station):
         if box is None:
             self.panel.notify(PLAIN_NUMBER)
 
+    def test_shot(self) -> bytes:
+        self._test_shots.append(photo := Future[bytes]())
+        try:
+            return photo.result(TEST_SHOT_WAIT_S)
+        except TimeoutError:
+            photo.cancel()
+            raise Fault(NOT_READY) from None
+
+    def _take_test_shot(self, photo: Future[bytes]) -> None:
+        if not photo.set_running_or_notify_cancel():
+            return
+        with caught() as check:
+            self.panel.begin_test_shot()
+            time.sleep(self.settings.camera.delay_s)
+            photo.set_result(self.health.shoot(self._camera)[0].data)
+        if check.problems:
+            photo.set_exception(Fault(*check.problems))
+        self._check_everything()
+
     def _turn(self) -> None:
         press = self.panel.await_countdown(CHECK_BEFORE_SHOT_S)
         self._check_everything()
         if press and self.panel.release(press):
             self._shoot(press)
+        if self._test_shots:
+            self._take_test_shot(self._test_shots.popleft())
         self.panel.await_press(IDLE_CHECK_S)
 
     def _finish(self) -> None:
         with caught():
             self._save_shots()
         self._camera.close()
+        for photo in self._test_shots:
+            if photo.set_running_or_notify_cancel():
+                photo.set_exception(Fault(NOT_READY))
 
     def _check_source(self) -> None:
         self._camera.wanted = self.settings.camera

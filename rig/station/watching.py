@@ -62,6 +62,9 @@ class WatchingStation(Station):
         """A photo may come minutes late, when the scan is of another box."""
         self.press(Origin.SCANNER)
 
+    def test_shot(self) -> bytes:
+        raise Fault(NO_SHUTTER)
+
     def _check_source(self) -> None:
         check_folder(self.health, self._folder)
         if self._folder.older and not self._told_of_older:

@@ -1,5 +1,6 @@
 """Templates, and what every page shows around its own content."""
 
+import re
 from datetime import date, datetime
 from operator import attrgetter
 from typing import Annotated
@@ -32,6 +33,11 @@ def _moment(context: Context, moment: datetime, pattern: str = "") -> str:
     return local.strftime(pattern or f"{_day(context, local.date())}, %H:%M")
 
 
+def _setting_name(key: str) -> str:
+    words = re.sub(r"_(mm|px|s|hours|percent|stops)$", r", \1", key).replace("_", " ")
+    return words.upper() if key == "iso" else words.capitalize()
+
+
 @pass_context
 def _url_with(context: Context, **changes: object) -> str:
     """This page, with some of its query changed."""
@@ -54,6 +60,7 @@ templates.filters.update(
     spans=spans,
     pairs=lambda rows, *names: list(map(attrgetter(*names), rows)),
     counted=count,
+    setting_name=_setting_name,
     words=lambda s: s.replace("_", " "),
 )
 templates.globals.update(chart=chart, url_with=_url_with, navigation=NAVIGATION)

@@ -38,7 +38,7 @@ def test_as_windows_editors_save_it(load, encoding):
         ("[camera]\napperture = 8", ["camera.apperture", "Did you mean camera.aperture", "iso"]),
         ("[camra]\niso = 100", ["camra", "Did you mean camera"]),
         ("iso = 100", ["Did you mean camera.iso"]),
-        ("[camera]\niso = 150", ["camera.iso", "150", "100, 200"]),
+        ("[camera]\niso = 150", ["camera.iso", "150", "100, 125"]),
         ("[camera]\naperture = 7.2", ["camera.aperture", "7.1"]),
         ('[camera]\nshutter = "1/61"', ["camera.shutter", "1/60"]),
         ('[camera]\nshutter = "1/500"', ["shutter", "1/200 or slower"]),

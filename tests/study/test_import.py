@@ -11,6 +11,7 @@ from rig.protocol.state import Step
 from rig.study.corrections.boxes import mark_boxes
 from rig.study.corrections.history import Author
 from rig.study.db.models import RawFile
+from rig.study.intake.archive import Description
 from rig.study.intake.candidates import GivenTime
 from rig.study.intake.importing import Import
 from rig.study.locks import exclusively
@@ -27,7 +28,7 @@ def card(tmp_path):
 
 
 def run(study, *paths, given=None):
-    results = list(Import(study, paths, given).run())
+    results = list(Import(study, paths, Description(time=given)).run())
     return {r.source.name: r.skipped.code if r.skipped else r.capture for r in results}
 
 

@@ -76,13 +76,17 @@ def take_snapshot(
     if boxes is not None:
         wanted.append(col(Capture.box).in_([get_box(db, number).number for number in boxes]))
     soils = dict(db.exec(select(Capture.id, Capture.soil).where(*wanted)).all())
+    calibrations = all_calibrations(db)
     series: dict[int | None, BoxPhotos] = {}
     for photo in sorted(views(db, *wanted), key=lambda photo: (photo.box, photo.session)):
         assert photo.box is not None
         own = series.setdefault(photo.box, BoxPhotos(photo.box))
         soil = tuple((x, y) for x, y in soils[photo.id] or ()) or None
         own.photos.append(photo)
-        scale = scale_of(photo, (), recipe.settings)
+        # With no rim the nominal scale may be far off, and finding plants goes by their size.
+        scale = scale_of(
+            photo, () if recipe.settings.box.has_rim else calibrations, recipe.settings
+        )
         px_per_mm = scale.px_per_mm if scale else None
         own.jobs.append(PhotoJob(photo.path, photo.sha256, px_per_mm, soil, recipe))
     edits = select(Capture.box, DismissedFind).join_from(DismissedFind, Capture).where(*wanted)
@@ -91,7 +95,7 @@ def take_snapshot(
     judged = select(Capture).where(*wanted, col(Capture.trusted).is_not(None))
     for each in db.exec(judged):
         series[each.box].judged[each.id] = Judgement(bool(each.trusted), each.judged_mm2 or 0)
-    calibrations, rulebook = all_calibrations(db), read_rulebook(db, study)
+    rulebook = read_rulebook(db, study)
     return Snapshot(recipe, cache_of(study), list(series.values()), calibrations, rulebook)
 
 
@@ -109,6 +113,8 @@ def box_revisions(study: StudyFolder, db: Session) -> dict[int, BoxRevision]:
 
     recipe, editions = _recipe(db, study.settings).key, cache_of(study).editions()
     scales = [each.model_dump() for each in all_calibrations(db)]
+    if not study.settings.box.has_rim:
+        recipe = digest(recipe, scales)
     shared = digest(scales, study.settings, study.today())
     said = Capture.session, Capture.taken_at, Capture.trusted, Capture.judged_mm2
     photos = dict(db.exec(by_box(Capture.id, *said)).all())

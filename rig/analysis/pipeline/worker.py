@@ -49,7 +49,8 @@ class Worker:
         """Number the plants of a box's photos, in order. Days that still hold are used again."""
         kept = self._cache.tracked(box, jobs, range(len(jobs)))
         holding = len(list(takewhile(lambda day: not day.failure, kept.days)))
-        tracker, tracked = Tracker(), Tracked([], {})
+        never_moves = any(job.recipe.settings.box.never_moves for job in jobs)
+        tracker, tracked = Tracker(never_moves=never_moves), Tracked([], {})
         for position, job in enumerate(jobs):
             if job.key in failures and position >= holding:
                 tracked.days.append(Day(job.key, failures[job.key]))

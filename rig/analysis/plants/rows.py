@@ -13,6 +13,7 @@ from rig.analysis.plants.days import Day, IdentityDoubt, Shapes, Sighting, Track
 from rig.analysis.plants.edits import Edits
 from rig.analysis.plants.plausibility import Reading, Sceptic, Withholding
 from rig.protocol.problems import Problem
+from rig.protocol.settings import BoxSettings, Settings
 from rig.study.db.models import Calibration, Dismissal
 from rig.study.photos.calibrations import Scale, ScaleSource, scale_of
 from rig.study.photos.captures import CaptureView
@@ -173,7 +174,7 @@ def _measure_photos(
     if not series.jobs:
         return
     settings, previous = series.jobs[0].recipe.settings, None
-    sceptic = Sceptic(settings.box)
+    sceptic = Sceptic(_ground(settings, series.jobs[0]))
     for position, day in enumerate(tracked.days):
         if day.failure:
             continue
@@ -210,6 +211,18 @@ def _measure_photos(
         previous = previous if doubt else now
         shapes = tracked.shapes.get(position)
         yield MeasuredPhoto(photo, scale, totals, doubt, shapes, finds, shared)
+
+
+def _ground(settings: Settings, job: PhotoJob) -> BoxSettings:
+    """With no rim, the box's size says nothing, and all in view may be soil."""
+    if settings.box.has_rim or not job.px_per_mm:
+        return settings.box
+    sides = {
+        "length_mm": settings.optics.image_width_px,
+        "width_mm": settings.optics.image_height_px,
+    }
+    size = {name: px / job.px_per_mm for name, px in sides.items()}
+    return settings.box.model_copy(update=size | {"rim_mm": 0})
 
 
 def _plant(

@@ -36,6 +36,7 @@ LEAST_FIT, CLEAR_FIT, COVERED_FIT = 0.1, 0.25, 0.5
 RIVAL_SHARE = 0.5  # a second find that fits this nearly as well is a rival
 SHRUNK_SHARE = 0.4
 SPECK_MM2, SPECK_SHARE = 3.0, 0.1  # under both, of the photo's mean find, it must grow to count
+LEAST_WITNESSES = 4  # plants, where they alone must show how the box was put down
 REFERENCES = 3  # earlier photos to try, in case the latest was a poor one
 LOOSE_SHARE = 0.3  # of a plant's area: a smaller find within a plant's width of it may be its leaf
 
@@ -99,7 +100,8 @@ class Canopy:
 
 
 class Tracker:
-    def __init__(self) -> None:
+    def __init__(self, *, never_moves: bool = False) -> None:
+        self._never_moves = never_moves
         self.tracks: list[Track] = []
         self._earlier: list[Placed] = []
 
@@ -113,6 +115,8 @@ class Tracker:
         """The next photo's pose unless it is `known`, and whether the stones tie it to the box."""
         if not self.tracks:  # with no plant to get wrong, the frame can start here
             self._earlier.clear()
+            known = Move(1 / canopy.px_per_mm + 0j, 0j), True
+        elif self._never_moves:
             known = Move(1 / canopy.px_per_mm + 0j, 0j), True
         pose, registered = known or self._register(stones(), canopy)
         self._earlier.append(Placed(stones, soil, pose, registered))
@@ -177,7 +181,22 @@ class Tracker:
         for photo in (*reversed(sure), *unsure):
             if move := register(stones, photo.stones()):
                 return move.then(photo.pose), photo.registered
-        return max(_guesses(stones, self._earlier), key=partial(self._agreement, canopy)), False
+        guesses = list(_guesses(stones, self._earlier))
+        best = max(guesses, key=partial(self._agreement, canopy))
+        return best, stones.featureless and self._plants_prove(canopy, best, guesses)
+
+    def _plants_prove(self, canopy: Canopy, pose: Move, guesses: list[Move]) -> bool:
+        """On plain ground: nearly all known plants lie under finds, as in no other pose."""
+        known = [track for track in self.tracks if track.present and track.placed]
+        if len(known) < LEAST_WITNESSES or not canopy.plants:
+            return False
+
+        def share(tried: Move) -> float:
+            return float(np.mean([_fits(t, canopy, tried).max() >= COVERED_FIT for t in known]))
+
+        turned = [guess for guess in guesses if (guess.turn / pose.turn).real < 0.5]
+        shifted = [pose.then(Move(1, NEAR_MM * 1j**quarter)) for quarter in range(4)]
+        return share(pose) >= 0.8 and all(share(other) <= 0.5 for other in (*turned, *shifted))
 
     def _agreement(self, canopy: Canopy, pose: Move) -> float:
         """How well the known plants lie under the finds, if the box was put down like this."""

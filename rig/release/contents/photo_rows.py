@@ -162,7 +162,8 @@ class PhotoRows:
             area_mm2=plant.area_mm2,
             px_per_mm=plant.px_per_mm,
             scale_source=plant.scale_source,
-            shows_label=not _all_on_soil(x, y, side, self._soil[image.image_id]),
+            shows_label=self._study.settings.box.has_rim
+            and not _all_on_soil(x, y, side, self._soil[image.image_id]),
             touching=not plant.alone,
             leaves_frame=plant.leaves_frame,
             fold=given.fold,

@@ -87,7 +87,7 @@ class ImageRow(ReleaseRow):
     scale_source: str | None = column(
         "calibrated by a target, rim from the box's size, or nominal."
     )
-    filed_by: str | None = column("coded_label, bare_label, scanner or person.")
+    filed_by: str | None = column("coded_label, bare_label, scanner, listed (at import) or person.")
     overridden: bool = column("A person accepted it although it failed a check.")
     problems: str = column("Codes of its warnings and overridden checks, space-separated.")
     not_checked: str | None = column(

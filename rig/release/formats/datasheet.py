@@ -21,6 +21,7 @@ def datasheet(contents: Contents, tables: Iterable[type[ReleaseRow]]) -> str:
     for image in contents.images():
         images.update(
             [("protocol", image.protocol), ("scale", image.scale_source), ("all", "")]
+            + [("tethered", image.protocol)] * ("delay" not in (image.not_checked or ""))
             + [("overridden", "")] * image.overridden
             + [("equipment", f"{image.camera or 'unknown camera'}, {image.lens or 'unknown lens'}")]
         )

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from sqlmodel import Session, col, select
 
+from rig.protocol.filing import FiledBy
 from rig.study.corrections.history import Author, correcting, history_in
 from rig.study.corrections.photos import move_photo
 from rig.study.db.lookup import get_capture, get_captures
@@ -16,10 +17,17 @@ ACTION = "import"
 
 
 def record_import(
-    study: StudyFolder, author: Author, new: Sequence[int], returning: Mapping[int, Arrival]
+    study: StudyFolder,
+    author: Author,
+    new: Sequence[int],
+    returning: Mapping[int, Arrival],
+    relisted: Mapping[int, int],
 ) -> None:
-    """`returning` are photos of an undone import, each with the time that it is given now."""
-    if not (new or returning):
+    """`returning` are photos of an undone import, each with the time that it is given now.
+
+    `relisted` were in the study already, and are given their box now.
+    """
+    if not (new or returning or relisted):
         return
     with correcting(study, author, ACTION) as correction:
         db = correction.db
@@ -29,6 +37,9 @@ def record_import(
             day = session_for(db, study, arrival.taken_at).day
             when = {"taken_at": arrival.taken_at, "session": day, "dated_by": arrival.dated_by}
             move_photo(correction, get_capture(db, capture_id), excluded=False, **when)
+        for capture_id, box in relisted.items():
+            filing = {"box": box, "label_box": box, "filed_by": FiledBy.LISTED}
+            move_photo(correction, get_capture(db, capture_id), **filing)
         correction.summary = f"Imported {correction.photos}."
 
 

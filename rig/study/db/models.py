@@ -34,6 +34,7 @@ class DatedBy(StrEnum):
     COMPUTER = "computer"
     EXIF = "exif"
     CORRECTED_EXIF = "corrected_exif"
+    NAME = "name"  # its file's or folder's
     PERSON = "person"
 
 
@@ -147,7 +148,7 @@ class Capture(SQLModel, table=True):
     soil: list[Point] | None = Field(default=None, sa_type=JSON)
     problems: list[Problem] = Field(default_factory=list, sa_type=ProblemList)
     not_checked: list[str] | None = Field(default=None, sa_type=JSON)  # None in format 0001
-    label_box: int | None = None  # what its label or a hand scan said
+    label_box: int | None = None  # what its label, a hand scan or an import's list said
 
     # What corrections change.
     filed_by: FiledBy | None = Field(default=None, sa_type=by_value(FiledBy))

@@ -8,11 +8,12 @@ from pathlib import Path
 from sqlmodel import col, select
 
 from rig.base.errors import BadInput
-from rig.protocol.days import parse_moment
+from rig.protocol.days import from_local, parse_moment
 from rig.protocol.facts import Exif
 from rig.protocol.problems import Fault, Problem, rejects
 from rig.study.db.models import Capture, DatedBy, Origin
 from rig.study.folder import StudyFolder
+from rig.study.intake.listing import Listed, date_in_name, local_time
 from rig.study.intake.live import SIMULATED
 from rig.study.photos.dating import check_plausible, date_by_exif
 from rig.study.photos.originals import SUFFIX_OF_FORMAT, Arrival, arrival_of
@@ -30,6 +31,7 @@ class Candidate:
     suffix: str
     kept_before: bool = False  # a study's own original, which is kept even if it is unreadable
     wrong_time: datetime | None = None  # what its own clock said, where a given time replaces that
+    box: int | None = None  # as the importer lists it
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,9 @@ def given_time(study: StudyFolder, typed: str | None, *, for_all: bool = False) 
     return GivenTime(check_plausible(moment, study.clock.now()), for_all)
 
 
-def examine(study: StudyFolder, file: Path, given: GivenTime | None, practice: bool) -> Candidate:
+def examine(
+    study: StudyFolder, file: Path, given: GivenTime | None, practice: bool, listed: Listed
+) -> Candidate:
     """Raises a Fault that says why the file is skipped."""
     former = arrival_of(file)
     try:
@@ -64,16 +68,34 @@ def examine(study: StudyFolder, file: Path, given: GivenTime | None, practice: b
         raise Fault(SIMULATED)
     if not (given and given.for_all):
         try:
-            if (arrival := former) is None:
-                taken_at, dated_by = date_by_exif(study, exif)
-                arrival = Arrival(taken_at, Origin.IMPORT, dated_by)
-            return Candidate(file, arrival, suffix, kept_before=bool(former))
+            arrival = former or _arrival(study, file, exif, listed, by_name=given is None)
+            return Candidate(file, arrival, suffix, kept_before=bool(former), box=listed.box)
         except BadInput as error:
             if given is None:
                 raise Fault(undated(str(error))) from error
     arrival = Arrival(given.taken_at, former.origin if former else Origin.IMPORT, DatedBy.PERSON)
     wrong_time = former.taken_at.replace(tzinfo=None) if former else exif.camera_time
-    return Candidate(file, arrival, suffix, bool(former), wrong_time)
+    return Candidate(file, arrival, suffix, bool(former), wrong_time, listed.box)
+
+
+def _arrival(
+    study: StudyFolder, file: Path, exif: Exif, listed: Listed, *, by_name: bool
+) -> Arrival:
+    """A listed time goes before EXIF, and that before a date that the name happens to hold."""
+    days = study.settings.study
+    try:
+        taken_at, dated_by = date_by_exif(study, exif)
+        if listed.when in (None, taken_at.astimezone(days.zone).date()):
+            return Arrival(taken_at, Origin.IMPORT, dated_by)
+    except BadInput:
+        if listed.when is None and not (by_name and (named := date_in_name(file))):
+            raise
+        listed = listed if listed.when else replace(listed, when=named, dated_by=DatedBy.NAME)
+    local = local_time(listed)
+    if local is None or not 1900 < local.year < 9000:
+        raise BadInput(f"The date {listed.when} cannot be true.")
+    taken_at = check_plausible(from_local(local, days), study.clock.now())
+    return Arrival(taken_at, Origin.IMPORT, listed.dated_by)
 
 
 def undated(cause: str) -> Problem:

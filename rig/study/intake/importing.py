@@ -15,25 +15,26 @@ from rig.base.errors import BadInput, RigError
 from rig.base.text import showable
 from rig.protocol.days import session_day
 from rig.protocol.facts import PhotoFacts
-from rig.protocol.problems import Fault, Problem, rejects, unfiles
+from rig.protocol.problems import Effect, Fault, Problem, rejects, unfiles
 from rig.protocol.verdict import SCALE_TARGET, Sight, judge
 from rig.study.corrections.history import Author
 from rig.study.corrections.imports import record_import, withdrawn_photos
 from rig.study.db.models import Capture, Origin
-from rig.study.folder import EXPORT_FOLDER, StudyFolder
-from rig.study.identity_file import IDENTITY_FILE, read_identity
-from rig.study.intake.candidates import Candidate, GivenTime, examine, keep_spacing, undated
+from rig.study.folder import StudyFolder
+from rig.study.identity_file import read_identity
+from rig.study.intake.archive import Archive, Description
+from rig.study.intake.candidates import Candidate, undated
 from rig.study.intake.inspector import DECODER_CRASHED, Inspector
 from rig.study.intake.record import record, roster_at
 from rig.study.intake.recovery import recover
 from rig.study.locks import exclusively
 from rig.study.photos.captures import CaptureView
 from rig.study.photos.dating import before_sowing, check_plausible
-from rig.study.photos.originals import Arrival, Original, is_raw, keep, name_fits, store_original
-from rig.vision.files.sources import find_files, read_source, reading_source
+from rig.study.photos.originals import Arrival, Original, keep, name_fits, store_original
+from rig.study.plans.changes import apply_plan, preview_plan
+from rig.vision.files.sources import read_source, reading_source
 
 NOBODY = Author("")
-HOUSEKEEPING = frozenset({".ctg", ".thm", "thumbs.db", "desktop.ini", IDENTITY_FILE})
 RAW_ALONE = rejects("raw_alone", "A RAW file is kept only beside its JPEG. Import them together.")
 DAMAGED = rejects("damaged", "The file no longer matches the hash in its name. Use another copy.")
 
@@ -55,31 +56,28 @@ class Import:
         self,
         study: StudyFolder,
         paths: Sequence[Path],
-        given: GivenTime | None = None,
+        said: Description = Description(),  # noqa: B008 (frozen)
         *,
         author: Author = NOBODY,
     ) -> None:
         self.study, self._settings = study, study.settings
-        self._given, self._author = given, author
+        self._archive, self._author = Archive(study, paths, said), author
+        self._relisted: dict[int, int] = {}  # photos that the study has, and the box given now
         self._new: list[int] = []
         self._withdrawn: dict[str, int] = {}  # by hash: photos whose import was undone
         self._returning: dict[int, Arrival] = {}
         self._raws: dict[Path, list[Path]] = defaultdict(list)
         self._stored: dict[str, Path] = {}  # by hash
-        self.photos: list[Path] = []
-        own_output = {study.derived, study.root / EXPORT_FOLDER}
-        files = [f for f in find_files(paths) if own_output.isdisjoint(f.resolve().parents)]
-        if not files:
-            raise BadInput("Those are this study's own previews or exports. Name a card's folder.")
-        for file in files:
-            if is_raw(file):
-                self._raws[pairing(file)].append(file)
-            elif not HOUSEKEEPING & {file.name.lower(), file.suffix.lower()}:
-                self.photos.append(file)
+        self.photos = self._archive.photos
+        for raw in self._archive.raws:
+            self._raws[pairing(raw)].append(raw)
 
     def run(self) -> Iterator[Imported]:
         study = self.study
         with exclusively(study.root, "import"):
+            if boxes := self._archive.new_boxes:
+                consent = preview_plan(study, boxes, merge=True).consent
+                apply_plan(study, self._author, boxes, merge=True, consent=consent)
             try:
                 with closing(Inspector()) as inspector:
                     for capture in recover(study, inspector, {Origin.IMPORT}):
@@ -87,19 +85,18 @@ class Import:
                         yield Imported(study.root / capture.path, capture)
                 yield from self._import_photos()
             finally:
-                record_import(study, self._author, self._new, self._returning)
+                record_import(study, self._author, self._new, self._returning, self._relisted)
         for alone in self._raws.values():
             yield from (Imported(raw, skipped=RAW_ALONE) for raw in alone)
 
     def _import_photos(self) -> Iterator[Imported]:
-        study, practice = self.study, self.study.identity.practice
-        found = []
-        for file in self.photos:
-            try:
-                found.append(examine(study, file, self._given, practice))
-            except Fault as fault:
-                yield Imported(file, skipped=fault.problems[0])
-        candidates = sorted(keep_spacing(study, found), key=_as_they_came)
+        study, candidates = self.study, []
+        for each in self._archive.examine():
+            if isinstance(each, Candidate):
+                candidates.append(each)
+            else:
+                yield Imported(each[0], skipped=each[1])
+        candidates.sort(key=_as_they_came)
         with study.read() as db:
             self._withdrawn = withdrawn_photos(db)
             for sha256, path in db.exec(select(Capture.sha256, Capture.path)):
@@ -139,7 +136,7 @@ class Import:
         except BadInput as error:
             return undated(f"Counted on from the first photo, it has no true date. {error}")
         with self.study.read() as db:
-            filing = judge(sight, self._settings, roster_at(db, taken_at))
+            filing = judge(sight, self._settings, roster_at(db, taken_at), None, candidate.box)
             too_early = before_sowing(db, filing.box, session_day(taken_at, self._settings.study))
         if not too_early or SCALE_TARGET in filing.problems:
             return None
@@ -178,12 +175,22 @@ class Import:
         self._stored[sha256] = original.path
         name, remarks = showable(source.name), self._other_study(candidate)
         capture = record(
-            self.study, self._settings, original, sight, original_name=name, remarks=remarks
+            self.study,
+            self._settings,
+            original,
+            sight,
+            original_name=name,
+            listed_box=candidate.box,
+            remarks=remarks,
         )
         if returns := self._withdrawn.pop(sha256, None):
             self._returning[returns] = candidate.arrival
         elif not duplicate:
             self._new.append(capture.id)
+        unread = [p.code for p in capture.problems if p.effect is Effect.UNFILES] == ["no_label"]
+        unlabelled = "label" in (capture.not_checked or ())
+        if candidate.box and ((unread and not capture.box) or (returns and unlabelled)):
+            self._relisted[capture.id] = candidate.box
         yield Imported(source, capture, duplicate and not returns)
 
 

@@ -62,6 +62,7 @@ def record(
     *,
     original_name: str = "",
     scanned_box: int | None = None,
+    listed_box: int | None = None,
     remarks: Sequence[Problem] = (),
 ) -> CaptureView:
     """Committed when this returns. Recording the same bytes again changes nothing.
@@ -73,7 +74,9 @@ def record(
         if capture is None:
             capture = _new_capture(db, study, settings, original)
             capture.original_name = original_name
-            filing = judge(sight, settings, roster_at(db, capture.taken_at), scanned_box)
+            filing = judge(
+                sight, settings, roster_at(db, capture.taken_at), scanned_box, listed_box
+            )
             if isinstance(sight, PhotoFacts):
                 _copy_facts(db, capture, sight, settings.optics)
             ours = capture.origin not in (Origin.CAMERA, *FROM_FILES)

@@ -10,7 +10,7 @@ from rig.base.text import count, showable
 from rig.protocol.state import State
 from rig.study.corrections.history import Author
 from rig.study.folder import StudyFolder
-from rig.study.intake.candidates import GivenTime
+from rig.study.intake.archive import Description
 from rig.study.intake.importing import Import, Imported
 from rig.study.photos.captures import CaptureView, list_captures
 from rig.study.photos.review import review_queue
@@ -39,10 +39,10 @@ def import_files(
     study: StudyFolder,
     author: Author,
     paths: Sequence[Path],
-    given: GivenTime | None,
+    said: Description,
     progress: Progress,
 ) -> Tally:
-    job, files = Import(study, paths, given, author=author), []
+    job, files = Import(study, paths, said, author=author), []
     for file in job.run():
         files.append(file)
         progress(min(len(files), len(job.photos)), len(job.photos), "Importing")

@@ -18,6 +18,7 @@ from rig.study.folder import StudyFolder
 from rig.study.photos.captures import CaptureView, views
 from rig.study.schedule.days import Ahead, check_day, study_days
 
+EVERY_DAY = date(2000, 1, 1)  # as a first day: before any photo's
 RIM_TOLERANCE = 0.025  # the rim is 1 % nearer than the soil, and boxes vary
 
 
@@ -50,6 +51,10 @@ class CalibrationView:
     photo: str
     photos_covered: int  # accepted photos that take their scale from it
     photos_nominal: int  # accepted photos that no calibration covers
+
+    @property
+    def from_the_start(self) -> bool:
+        return self.first_day == EVERY_DAY
 
 
 def all_calibrations(db: Session) -> Sequence[Calibration]:
@@ -125,7 +130,7 @@ def add_calibration(study: StudyFolder, author: Author, calibration: Calibration
     with correcting(study, author, "calibrate") as correction:
         db, today = correction.db, study.today()
         near = {*study_days(db, today), calibration.taken_on}
-        for day in (first, last or first):
+        for day in {first, last or first} - {EVERY_DAY}:
             check_day(day, today, near, Ahead.USUAL)
         if last is None:
             # An old photo says nothing of the days since the rig was measured again.
@@ -135,8 +140,9 @@ def add_calibration(study: StudyFolder, author: Author, calibration: Calibration
             if following := db.exec(later).one():
                 last = calibration.last_day = following - timedelta(1)
         correction.add(calibration)
+        start = "the start" if first == EVERY_DAY else first
         correction.summary = (
-            f"Calibrated to {calibration.px_per_mm:.3f} px/mm from {first} "
+            f"Calibrated to {calibration.px_per_mm:.3f} px/mm from {start} "
             f"{f'to {last}' if last else 'on'}."
         )
         photo = db.exec(select(Capture).filter_by(sha256=calibration.sha256)).first()

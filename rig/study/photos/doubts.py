@@ -44,6 +44,8 @@ def find_doubts(db: Session, photos: Sequence[Capture]) -> dict[int, Capture]:
 
 def _known_alike(db: Session, photos: Sequence[Capture]) -> Iterator[tuple[int, int]]:
     yield from ((photo.id, other) for photo in photos for other in photo.same_box_as)
+    listed = [p.id for p in photos if p.filed_by is FiledBy.LISTED]  # a person's word for each
+    yield from pairwise(listed)
     for earlier, later in pairwise(photos):
         if earlier.label_box and earlier.label_box == later.label_box:
             between = select(Capture.id).where(

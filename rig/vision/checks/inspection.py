@@ -45,6 +45,7 @@ def inspect_photo(data: bytes, settings: Settings) -> PhotoFacts:
     texture, outline, blur_mm, empty = None, None, None, False
     if min(picture.shrunk(factor).shape) >= CELL_PX:
         texture = measure_texture(picture.shrunk(factor), factor)
+    if texture and settings.box.has_rim:
         empty = whole_frame and rig_is_empty(picture, texture, settings.box)
         outline = None if empty else find_outline(picture, texture, settings.box)
     box = _box_view(picture, outline, reduction) if outline else None
@@ -66,8 +67,8 @@ def inspect_photo(data: bytes, settings: Settings) -> PhotoFacts:
         rig_empty=empty and not symbols,
         box=box,
         blur_mm=blur_mm,
-        white_level=white,
-        whole_frame=whole_frame,
+        white_level=white if settings.box.has_rim else None,
+        expects_rim=whole_frame and settings.box.has_rim,
         shows_target=target,
         white=colour,
         colourless=colourless and (whole_frame or bool(box)),  # a scan of a label may be grey

@@ -21,6 +21,8 @@ Format = Literal["jpeg", "png", "tiff"]
 
 _FORMATS: dict[str | None, Format] = {"JPEG": "jpeg", "MPO": "jpeg", "PNG": "png", "TIFF": "tiff"}
 _TIFF_SUBFILE_TYPE, _TIFF_WIDTH, _TIFF_HEIGHT, _TIFF_DNG_VERSION = 254, 256, 257, 50706
+_MANUAL_PROGRAM = 1
+_UNIT_MM: dict[float | None, float] = {2: 25.4, 3: 10, 4: 1}
 
 # exifread would print a line for every file without EXIF.
 logging.getLogger("exifread").setLevel(logging.CRITICAL)
@@ -115,7 +117,20 @@ def _exif(tags: dict[str, Any]) -> Exif:
         lens=_text(tags.get("LensModel")),
         simulated=SIMULATED_MARK in (_text(tags.get("Software")) or ""),
         adobe_rgb=_text(tags.get("InteroperabilityIndex")) == "R03",
+        automatic=_number(tags.get("ExposureProgram")) not in (None, 0, _MANUAL_PROGRAM),
+        sensor_diagonal_mm=_sensor_diagonal_mm(tags),
     )
+
+
+def _sensor_diagonal_mm(tags: dict[str, Any]) -> float | None:
+    """Phones and most cameras give the lens's 35 mm equivalent, and Canons their pixels' pitch."""
+    names = ("FocalLength", "FocalLengthIn35mmFilm", "FocalPlaneXResolution")
+    focal, equivalent, per_unit = (_positive(tags.get(name)) for name in names)
+    if focal and equivalent:
+        return math.hypot(36, 24) * focal / equivalent
+    sides = [_positive(tags.get(name)) or 0 for name in ("ExifImageWidth", "ExifImageLength")]
+    unit_mm = _UNIT_MM.get(_number(tags.get("FocalPlaneResolutionUnit")))
+    return math.hypot(*sides) * unit_mm / per_unit if per_unit and unit_mm and all(sides) else None
 
 
 def _number(values: Any) -> float | None:

@@ -18,6 +18,7 @@ from rig.vision.plants.types import Mask, Rgb
 from rig.vision.texture import CELL_PX, measure_texture
 
 _OUTLINE_PX_PER_MM = 2.2
+_WHOLE_PICTURE = ((0.0, 0.0), (1.0, 0.0), (1.0, 1.0), (0.0, 1.0))
 
 
 class Prepared(NamedTuple):
@@ -39,6 +40,11 @@ def prepare(
     """
     whole_frame, nominal = expected_scale(rgb.shape[1], rgb.shape[0], settings.optics)
     scale = px_per_mm or nominal
+    if soil is None and not settings.box.has_rim:
+        height, width = rgb.shape[:2]
+        drawn = settings.box.soil_region if whole_frame else ()
+        soil = [(x * width, y * height) for x, y in drawn or _WHOLE_PICTURE]
+        return Prepared(balanced(rgb, None, settings.box), scale, soil)
     if soil is None and whole_frame:
         soil = find_soil(rgb, scale, settings.box)
     return Prepared(balanced(rgb, soil, settings.box), scale, soil)

@@ -1,4 +1,4 @@
-"""Laying one photo of a box over another, by its stones.
+"""Laying one photo of a box over another, by its stones, or whatever else patterns its ground.
 
 Points are complex numbers, x + iy. The box's outline, or failing that matched corners of stones,
 suggests how the box was moved. A suggestion counts only if many separate patches of stones then
@@ -66,6 +66,12 @@ class Stones:
     from_photo: Move
     soil: tuple[Point, ...] | None  # in the photo's pixels
 
+    @property
+    def featureless(self) -> bool:
+        """Much ground is in view, and it is as plain as agar or paper."""
+        seen = self.picture[self.picture != _HIDDEN]
+        return len(seen) > _LEAST_PATCHES * _PATCH_PX**2 and float(seen.std()) < 0.6 * _CONTRAST
+
     @cached_property
     def features(self) -> tuple[Points, NDArray[np.uint8] | None]:
         seen = (self.picture != _HIDDEN).view(np.uint8)
@@ -101,7 +107,9 @@ def find_stones(rgb: Rgb, plants: PlantMap, px_per_mm: float, box: BoxSettings) 
     from_photo = Move(complex(shrink), (shrink - 1) / 2 * (1 + 1j))
     seen = np.zeros(small.shape, np.uint8)
     last_row, last_column = np.array(seen.shape) - 1
-    if plants.soil:
+    if not (box.has_rim or box.soil_region):  # the middle, since a tray's surroundings never move
+        seen[last_row // 5 : -last_row // 5, last_column // 5 : -last_column // 5] = 1
+    elif plants.soil:
         cv2.fillConvexPoly(seen, np.rint(np.array(plants.soil) * shrink).astype(np.int32), 1)
     else:  # only the middle is surely soil; the rig's floor would match wherever the box stood
         radius = round((box.width_mm / 2 - 2 * box.rim_mm) * PX_PER_MM)

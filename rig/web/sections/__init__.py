@@ -17,6 +17,7 @@ SECTIONS = (
     "release",
     "audit",
     "importing",
+    "setup",
     "plan",
     "doctor",
     "safety",
@@ -40,6 +41,8 @@ NAVIGATION = {
         ("/dataset", "Dataset", "parcel"),
     ),
     "Set up": (
+        ("/setup", "Test shot", "zoom"),
+        ("/settings", "Settings", "sliders"),
         ("/plan", "Plan and labels", "label"),
         ("/doctor", "Check the rig", "pulse"),
         ("/backup", "Backup", "shield"),

@@ -23,6 +23,11 @@ class Source(Signed):
         None, description="Local time of the first file with no date to trust."
     )
     override_dates: bool = False
+    box: int | None = Field(None, description="The box in photos that show no label.")
+    manifest_batch: str | None = Field(None, pattern=BATCH_PATTERN, description="Of a manifest.")
+    pattern: str | None = Field(None, max_length=200, description="As for `rig import`.")
+    year: int | None = None
+    dry_run: bool = Field(False, description="Start `import-preview`, and keep the batches.")
 
 
 @router.get("/import", include_in_schema=False)
@@ -30,7 +35,9 @@ def import_page(render: Render, console: TheConsole, study: TheStudy, page: int 
     last = console.jobs.latest.get("import")
     files = paged(last.files if last else (), page, FILES_PER_PAGE)
     photos = study.captures_by_id([file.photo for file in files.rows if file.photo])
-    return render("import.html", files=files, photos=photos)
+    preview = console.jobs.latest.get("import-preview")
+    foreseen = paged(preview.files if preview else (), page, FILES_PER_PAGE)
+    return render("import.html", files=files, photos=photos, foreseen=foreseen)
 
 
 @router.put("/api/uploads/{batch}", status_code=204, openapi_extra=FILE_BODY)

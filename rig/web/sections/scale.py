@@ -1,13 +1,12 @@
 """The scale: its target, and calibrations from photos of it."""
 
-import shutil
-from pathlib import Path
+from contextlib import nullcontext
 
 from fastapi import APIRouter, Response
 from pydantic import Field
 
 from rig.api import Study
-from rig.api.records import BAR_RANGE_MM, CHECK_BAR_MM, CalibrationView, Entry
+from rig.api.records import BAR_RANGE_MM, CHECK_BAR_MM, CalibrationView, Entry, State
 from rig.api.scale import target_pdf
 from rig.api.setup import PaperSize
 from rig.api.uploads import BATCH_PATTERN
@@ -41,6 +40,12 @@ def scale_page(render: Render, study: TheStudy, photo: int | None = None) -> Res
     )
 
 
+@router.get("/plants/scale/marks", include_in_schema=False)
+def marks_page(render: Render, study: TheStudy, photo: int | None = None) -> Response:
+    shown = [photo] if photo is not None else study.capture_ids(state=State.ACCEPTED)[-1:]
+    return render("marks.html", capture=study.capture(shown[0]) if shown else None)
+
+
 @router.get("/api/target.pdf", response_class=Response)
 def target(paper: PaperSize = PaperSize.A4) -> Response:
     """As `rig target`."""
@@ -55,18 +60,10 @@ def calibrations(study: TheStudy) -> list[CalibrationView]:
 
 @router.post("/api/corrections/calibrate", tags=["corrections"])
 def calibrate_scale(rig: TheRig, study: TheStudy, body: TargetPhoto) -> Entry:
-    """Measure the scale from a photo of the target, in the study or uploaded."""
-    uploaded = rig.uploads.batches / body.batch if body.batch else None
-    try:
-        photos: list[Path | int] = [
-            *(uploaded.glob("*") if uploaded else ()),
-            *(() if body.photo is None else [body.photo]),
-        ]
-        if len(photos) != 1:
-            raise BadInput("Choose one file or give a photo's number, one of the two.")
+    """As `rig calibrate`. A photo of the target may be in the study, or uploaded."""
+    if (body.batch is None) == (body.photo is None) and body.px_per_mm is None:
+        raise BadInput("Choose one file or give a photo's number, one of the two.")
+    with rig.uploads.one_file(body.batch) if body.batch else nullcontext(body.photo) as photo:
         options = body.model_dump(exclude={"photo", "batch", "who"})
-        made = study.calibrate(photos[0], who=signer(study, body.who), **options)
-        return next(entry for entry in study.history() if entry.id == made.entry)
-    finally:
-        if uploaded:
-            shutil.rmtree(uploaded, ignore_errors=True)
+        made = study.calibrate(photo, who=signer(study, body.who), **options)
+    return next(entry for entry in study.history() if entry.id == made.entry)

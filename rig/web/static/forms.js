@@ -58,7 +58,7 @@ export async function attempt(source, work) {
 export function onSubmit(form, work) {
   form.addEventListener("submit", (event) => {
     event.preventDefault();
-    attempt(form, work);
+    attempt(form, () => work(event));
   });
 }
 

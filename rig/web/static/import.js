@@ -23,12 +23,25 @@ async function upload(files) {
   return batch;
 }
 
-onSubmit(form, async () => {
+// What a preview has sent need not be sent again.
+const sent = new Map();
+form.addEventListener("change", ({ target }) => sent.delete(target));
+
+async function batchOf(input) {
   // Hidden files are a computer's litter on the card.
-  const files = [...form.elements.files.files].filter(({ name }) => !name.startsWith("."));
-  const values = valuesOf(form);
-  if (files.length) values.batch = await upload(files);
-  await post("/api/import", values);
-  form.reset();
+  const files = [...input.files].filter(({ name }) => !name.startsWith("."));
+  if (files.length && !sent.has(input)) sent.set(input, await upload(files));
+  return sent.get(input);
+}
+
+onSubmit(form, async ({ submitter }) => {
+  const dry_run = submitter?.value === "preview";
+  const batch = await batchOf(form.elements.files);
+  const manifest_batch = await batchOf(form.elements.manifest);
+  await post("/api/import", { ...valuesOf(form), batch, manifest_batch, dry_run });
+  if (!dry_run) {
+    sent.clear();
+    form.reset();
+  }
   refresh();
 });
