@@ -185,4 +185,5 @@ def main(descriptor: int, niceness: int) -> None:
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    # Run by name, this file is a second copy of itself, and `report_progress` would have no link.
+    pkgutil.resolve_name("rig.base.child:main")(*map(int, sys.argv[1:]))

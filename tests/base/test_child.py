@@ -29,6 +29,13 @@ def test_a_hang_ends_at_the_deadline_and_the_next_call_works():
         assert child.within(30).time() > 0
 
 
+def test_progress_reaches_the_caller_from_a_new_interpreter(cold):
+    heard = []
+    with serving("rig.base.child") as child:
+        child.within(30, lambda *reached: heard.append(reached)).report_progress(1, 2, "Doing")
+    assert heard == [(1, 2, "Doing")]
+
+
 def test_a_crash_is_survived():
     with serving("os") as child:
         first = child.within(30).getpid()
