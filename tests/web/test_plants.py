@@ -174,6 +174,7 @@ def test_the_scale_is_calibrated_from_the_review_and_from_a_file_and_undone(page
     assert violations(page) == []
     for day in ("Sun 1 Feb", "Tue 24 Feb"):
         click(page, f"Undo the calibration from {day}")
+        page.wait_for_timeout(700)  # the next row moves up, where a click would count as a double
     expect(page.locator("#calibrations")).to_contain_text("from the lens equations")
     assert sources() == ["rim"] * 2
     assert site.http.get("/api/target.pdf?paper=letter").content.startswith(b"%PDF")
