@@ -74,10 +74,10 @@ class Served:
 
 
 @contextmanager
-def served(study, host="127.0.0.1", port=0):
+def served(study, host="127.0.0.1", port=0, camera="sim"):
     with (
         listening(host, port) as listener,
-        serving(study.root, Devices("sim"), listener, study.clock) as behind,
+        serving(study.root, Devices(camera), listener, study.clock) as behind,
         httpx.Client(base_url=listener.address.url, timeout=60, trust_env=False) as http,
     ):
         site = Served(behind, listener.address.url, http)

@@ -5,8 +5,9 @@ from playwright.sync_api import expect
 from rig import api
 from rig.study.folder import StudyFolder
 from rig.study.photos.captures import list_captures
+from tests.kit import frame, make_study
 from tests.study.other_rig import write_series
-from tests.web.hands import click, is_told
+from tests.web.hands import click, is_told, sees
 from tests.web.served import served
 
 
@@ -50,6 +51,16 @@ def test_the_form_changes_only_what_was_changed_in_it(site, page):
     )
     elsewhere = {"changes": {"backup": {"destination": "/"}}}
     assert site.http.post("/api/settings", json=elsewhere).status_code == 400
+
+
+def test_a_watched_folder_shows_the_verdict_on_a_photo_of_an_earlier_day(tmp_path, page):
+    (folder := tmp_path / "phone").mkdir()
+    with make_study(tmp_path / "study") as study, served(study, camera=f"folder:{folder}") as site:
+        page.goto(site.url)
+        sees(page, "take its photo")
+        expect(page.locator("#press")).to_be_hidden()
+        (folder / "a.jpg").write_bytes(frame(3))
+        sees(page, "Accepted", "counts for that day")
 
 
 def test_an_archive_of_other_trays(tmp_path, page):

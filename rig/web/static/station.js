@@ -17,7 +17,7 @@ let status = null;
 let connected = true;
 let pressesAnswered = 0; // presses beyond these have no outcome: they were cancelled
 let alarmedAt = -Infinity;
-let drawn, ticker, sweep;
+let drawn, ticker, sweep, broughtOn;
 
 // The outcome with its photo as it now stands, since a person may have corrected it.
 function currentOutcome() {
@@ -28,7 +28,8 @@ function currentOutcome() {
   if (outcome && !outcome.capture) return outcome;
   if (!outcome && !shown?.questioned) return null; // an open question outlasts a restart
   const capture = isBehind ? outcome.capture : shown;
-  return capture.session < byId("strip").dataset.today ? null : { capture };
+  // A watched folder can bring a photo of an earlier day, and its verdict is still news.
+  return (broughtOn ?? capture.session) < byId("strip").dataset.today ? null : { capture };
 }
 
 function draw() {
@@ -76,6 +77,7 @@ station.addEventListener("status", ({ detail }) => {
   const before = status;
   [status, connected, alarmedAt] = [detail, true, -Infinity];
   const concluded = before && keyOf(status.outcome) !== keyOf(before.outcome);
+  if (concluded && watching) broughtOn = byId("strip").dataset.today;
   if (concluded || !before) pressesAnswered = status.presses - (status.state === "countdown");
   draw();
   if (status.countdown_s !== null || before?.countdown_s !== null) showCountdown(status.countdown_s);
