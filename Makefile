@@ -44,7 +44,7 @@ test-consumers: .venv/test .venv/consumers zbar
 lint: .venv/test .venv/lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy --strict rig
+	$(BIN)/mypy --strict rig training
 	$(BIN)/lint-imports
 
 docs: .venv/test

@@ -1,5 +1,6 @@
 """White balance on the photo's own rim and labels, so that a colour means the same every day."""
 
+import math
 from collections.abc import Sequence
 
 import cv2
@@ -16,6 +17,9 @@ _DIMMEST_WHITE = 24  # below it, rounding and noise outweigh a cast
 _GLINTS = 0.25  # if more of the rim is clipped, it is the white itself
 _LIKE_THE_REST = 0.1  # labels are up to 8 % bluer than the rim; a leaf or a stain differs more
 _BAND_ROWS = 16
+_GLANCE_PX = 40_000
+_PALE = 0.7  # the darkest channel over the brightest; below it, a thing has a colour of its own
+_NATURAL_TINT, _NATURAL_COOL = 0.03, 0.08
 
 
 def balanced(
@@ -27,8 +31,25 @@ def balanced(
 
 
 def gains_without_rim(rgb: NDArray[np.uint8]) -> Colour:
-    """For a picture that shows nothing known to be white."""
-    return NO_CORRECTION
+    """From the palest things in the picture, as far as no stone, straw or soil could look so.
+
+    Those may be as warm as they like, but are never green, purple or much bluer than paper.
+    """
+    step = max(1, math.isqrt(rgb.size // 3 // _GLANCE_PX))
+    samples = rgb[::step, ::step].reshape(-1, 3)
+    samples = samples[samples.max(axis=1) < CLIPPED]
+    if len(samples) < _LEAST_SAMPLES:
+        return NO_CORRECTION
+    whiteness = samples.min(axis=1)
+    palest = samples[whiteness >= percentile(whiteness, 98)].mean(axis=0, dtype=float)
+    if palest.min() < max(_DIMMEST_WHITE, _PALE * palest.max()):
+        return NO_CORRECTION
+    red, green, blue = np.log(palest)
+    tint = green - (red + blue) / 2
+    tint -= np.clip(tint, -_NATURAL_TINT, _NATURAL_TINT)
+    cool = max(0, blue - red - _NATURAL_COOL)
+    red, green, blue = np.exp([-cool / 2, tint, cool / 2]).tolist()
+    return gains_for((red, green, blue), (1, 1, 1)) if tint or cool else NO_CORRECTION
 
 
 def rim_points(soil: Sequence[Point] | Floats, box: BoxSettings) -> Floats:

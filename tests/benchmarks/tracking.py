@@ -78,7 +78,7 @@ def main() -> None:
             scene = Scene(Tray(1, age_days=None), seed, scale=scale, target=target)
             (file := Path(folder, "target.jpg")).write_bytes(photo_of(Moment(0, scene), settings))
             made = calibrate(study, Author("benchmark"), file, bar_mm=200 * target.print_scale)
-            error = made.calibration.px_per_mm / (scale * settings.optics.px_per_mm) - 1
+            error = made.px_per_mm / (scale * settings.optics.px_per_mm) - 1
             print(f"scale {scale:.4f} of nominal, {target}: off by {error:+.3%}")
         wanted = [m for name in options.species for m in series(boxes[name], name, seed, scale)]
         moments = take_in(study, wanted, options.photos or Path(folder, "photos"))

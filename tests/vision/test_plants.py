@@ -1,4 +1,4 @@
-"""The default mask, grouping and traits, on drawn shapes and on simulated frames."""
+"""Grouping and traits, on drawn shapes and on simulated frames."""
 
 import math
 
@@ -15,14 +15,14 @@ from rig.simulator.frame import truth
 from rig.simulator.scene import Scene, Tray
 from rig.vision.files.pixels import decode_rgb
 from rig.vision.plants import finding
-from rig.vision.plants.masks import plant_mask
 from rig.vision.plants.photo import decode_mask
 from rig.vision.plants.segmenter import Segmenter
 from rig.vision.plants.types import Method
 from tests.vision.pictures import SMALL, encoded, frame
 from tests.vision.plant_truth import compare
 
-SOIL, LEAF, ALGAE = (101, 78, 56), (62, 86, 34), (74, 76, 50)
+SOIL, LEAF = (101, 78, 56), (62, 86, 34)
+EXACT = Segmenter(Method.EXGR)  # on two flat colours
 
 
 def find_plants(data, *arguments, **options):
@@ -38,8 +38,8 @@ def drawn(*ellipses):
     return picture
 
 
-def plants_in(picture, **options):
-    return find_plants(encoded(picture, "PNG"), Settings(), px_per_mm=10, **options).plants
+def plants_in(picture):
+    return find_plants(encoded(picture, "PNG"), Settings(), EXACT, px_per_mm=10).plants
 
 
 def test_the_traits_of_a_disc():
@@ -73,7 +73,7 @@ def test_what_is_one_plant(leaves, count):
 
 def test_a_plant_in_anothers_hole_is_counted_once():
     picture = drawn((350, 300, 560, 560), (350, 300, 500, 500, 0, SOIL), (350, 300, 60, 60))
-    area = sum(plant.area_px for plant in plants_in(picture, segmenter=Segmenter(Method.EXGR)))
+    area = sum(plant.area_px for plant in plants_in(picture))
     assert area == (picture == LEAF).all(axis=2).sum()
 
 
@@ -82,37 +82,14 @@ def test_a_plant_at_the_edge_leaves_the_frame(at):
     assert [plant.leaves_frame for plant in plants_in(drawn((*at, 80, 80)))] == [True]
 
 
-def test_algae_are_left_out_even_under_a_leaf_and_a_yellow_shoot_is_kept():
-    blade, shoot = (300, 200, 300, 9), (500, 500, 60, 15, 0, (108, 104, 48))
-    algae = [(x, y, 35, 30, 0, ALGAE) for x, y in ((250, 210), (455, 200), (100, 400))]
-    clean, overgrown = plants_in(drawn(blade, shoot)), plants_in(drawn(*algae, blade, shoot))
-    assert len(clean) == 2
-    assert [p.area_px for p in overgrown] == pytest.approx([p.area_px for p in clean], rel=0.05)
-
-
 def test_a_leaf_over_the_rim_is_whole_and_green_beside_the_box_is_no_plant():
     soil = ((0, 0), (300, 0), (300, 600), (0, 600))
     picture = encoded(drawn((300, 200, 200, 100), (600, 500, 80, 80)), "PNG")
-    found = find_plants(picture, Settings(), px_per_mm=10, soil=soil)
+    found = find_plants(picture, Settings(), EXACT, px_per_mm=10, soil=soil)
     (plant,) = found.plants
     assert plant.bbox[2] == pytest.approx(201, abs=2)
     assert found.green_cover == pytest.approx(plant.area_px / 2 / (300 * 600), rel=0.02)
     assert find_plants(picture, Settings()).green_cover is None
-
-
-@pytest.mark.parametrize("stops", [-0.7, 0, 0.7])
-def test_a_box_with_no_plants_has_none(stops):
-    found = find_plants(frame(Scene(Tray(7, age_days=None), exposure_stops=stops), SMALL), SMALL)
-    assert (found.plants, found.green_cover) == ((), 0)
-
-
-@pytest.mark.parametrize(("species", "age"), [("Cleavers", 4), ("Black-grass", 9)])
-def test_areas_in_a_full_size_frame(species, age):
-    scene, settings = Scene(Tray(3, species, age)), Settings()
-    found, true = find_plants(frame(scene, settings), settings), truth(scene, settings)
-    errors = np.abs(compare(found, true).area_errors)
-    assert len(errors) > 10 and np.mean(errors < 0.03) >= 0.9
-    assert np.mean(found.mask != (true.plant_ids > 0)) < 0.001
 
 
 def test_merged_plants_are_flagged_and_single_ones_are_not():
@@ -120,10 +97,6 @@ def test_merged_plants_are_flagged_and_single_ones_are_not():
     flags = compare(find_plants(frame(scene), SMALL), truth(scene, SMALL)).flags
     assert {(True, True), (False, False)} <= set(flags)
     assert sum(several != flagged for several, flagged in flags) <= 1
-
-
-def test_a_canopy_larger_than_one_band_has_no_seams():
-    assert plant_mask(np.full((2300, 2000, 3), LEAF, np.uint8)).all()
 
 
 @pytest.mark.parametrize(

@@ -29,7 +29,8 @@ def test_masks_are_written_and_scored_and_bad_files_are_named(tmp_path):
     (tmp_path / "in/a.jpg").write_text("no photo")
     save(tmp_path / "true/b_mask.png", LEAF)
     save(tmp_path / "true/c.png", LEAF[:50])
-    done = rig("segment", "in", "--out", "out", "--against", "true", "--json", cwd=tmp_path, code=1)
+    options = ("--out", "out", "--against", "true", "--method", "exgr", "--json")
+    done = rig("segment", "in", *options, cwd=tmp_path, code=1)
     junk, good, wrong_size = json.loads(done.stdout)
     assert "Skipped in/a.jpg" in done.stderr and junk["plants"] == []
     assert "160 × 50" in wrong_size["error"]

@@ -33,7 +33,7 @@ def find_plants(
     """
     height, width = rgb.shape[:2]
     rgb, scale, soil = prepare(rgb, settings, px_per_mm, soil)
-    mask = plant_mask(rgb, segmenter, px_per_mm=scale)
+    mask = plant_mask(rgb, segmenter, px_per_mm=scale, soil=soil)
     pieces = find_pieces(mask, max(2, _LEAST_PIECE_MM2 * scale**2))
     groups = [g for g in group_pieces(pieces, scale) if g.area >= _LEAST_PLANT_MM2 * scale**2]
     cover = None

@@ -1,27 +1,32 @@
 """Plant or not, for each pixel."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from rig.protocol.facts import Point
 from rig.vision.plants.bayes import log_odds, posterior
-from rig.vision.plants.foliage import foliage_mask
 from rig.vision.plants.segmenter import DEFAULT_SEGMENTER, Segmenter
 from rig.vision.plants.types import BayesModel, Mask, Method, Rgb
+from rig.vision.plants.views import mask_of_box, mask_of_picture
 
 _BAND_PX = 100_000
 
 
 def plant_mask(
-    rgb: Rgb, segmenter: Segmenter = DEFAULT_SEGMENTER, *, px_per_mm: float | None = None
+    rgb: Rgb,
+    segmenter: Segmenter = DEFAULT_SEGMENTER,
+    *,
+    px_per_mm: float | None = None,
+    soil: Sequence[Point] | None = None,
 ) -> Mask:
-    """The published methods judge each pixel alone, as published; only the default uses scale."""
+    """The published methods judge each pixel alone, as published; only the default uses the box."""
     match segmenter.method:
         case Method.DEFAULT:
-            return foliage_mask(rgb, px_per_mm)
+            return mask_of_box(rgb, px_per_mm, soil) if soil and px_per_mm else mask_of_picture(rgb)
         case Method.BAYES:
             return _in_bands(lambda band: log_odds(band, segmenter.bayes) > 0, rgb)
         case Method.EXG:

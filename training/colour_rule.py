@@ -1,9 +1,9 @@
-"""The default method: find what is surely leaf, then put each edge halfway up its slope.
+"""The first labels: find what is surely leaf, then put each edge halfway up its slope.
 
 Greenness is G − 0.7 R − 0.3 B in 8-bit levels: about −8 on stones, 0 on anything grey and 10 to 30
 on leaves. It is linear, so a blurred edge is half as green as the leaf exactly where the leaf
 ends, and thin blades keep their true width. No threshold is taken from the picture's histogram,
-so a box with no plants gives none. docs/segmentation.md says how the constants were chosen.
+so a box with no plants gives none.
 """
 
 import math
@@ -145,3 +145,7 @@ def _background(green: MatLike, covered: MatLike, side: int) -> MatLike:
     # Where no background is near, as in a narrow gap, stones are assumed.
     mean = cv2.divide(total + 0.1 * _level(_STONES), weight + 0.1, dtype=cv2.CV_8U)
     return cv2.resize(mean, green.shape[::-1])
+
+
+def greenness(rgb: MatLike) -> MatLike:
+    return np.asarray(rgb @ _GREENNESS)
