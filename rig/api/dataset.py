@@ -10,7 +10,7 @@ from rig.api.photos import Photographing
 from rig.base.report import Report
 
 if TYPE_CHECKING:
-    from rig.api.records import Exported, Failure, Shelved, Verification, Version
+    from rig.api.records import Exported, ExportPreview, Failure, Shelved, Verification, Version
     from rig.release.options import Options
     from rig.study.corrections.history import Author
     from rig.study.folder import StudyFolder
@@ -34,7 +34,7 @@ class Releasing(Photographing):
         licence: Annotated[
             str | None, About("Such as CC-BY-4.0 or CC-BY-SA-4.0.", ("--licence", "--license"))
         ] = None,
-        doi: Annotated[str | None, About("One reserved at the repository.")] = None,
+        doi: Annotated[str | None, About("One reserved at the repository, or its address.")] = None,
         parts: Annotated[Texts, About("Some of fullimages,nonsegmented,segmented.")] = None,
         boxes: Annotated[Numbers | None, About("Only these, such as 1-4,9.")] = None,
         first_day: FirstDay = None,
@@ -88,6 +88,12 @@ class Releasing(Photographing):
         options = self._export_options(given)
         check_export(self._folder, Path(destination), options, given.get("version"))
 
+    def preview_export(self, **given: Any) -> ExportPreview:
+        """Takes what `export` takes, and says what a new version would hold and leave out."""
+        from rig.release.preview import preview_export
+
+        return preview_export(self._folder, self._export_options(given), given.get("version"))
+
     def unsettled(self, withheld: Sequence[Failure] | None = None) -> list[str]:
         """A sentence for each gap that photos waiting in Review would leave in a version."""
         from rig.release.contents.selection import unsettled
@@ -102,7 +108,7 @@ class Releasing(Photographing):
         return list_versions(self._folder)
 
     def verify_release(self, release: File) -> Verification:
-        """Check an export against its checksums, and against the version that it claims to be."""
+        """Check a folder or zip against its checksums, and the version that it claims to be."""
         from rig.release.versions.verifying import verify_release
 
         return verify_release(Path(release), self._folder, self._progress)

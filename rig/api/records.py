@@ -17,6 +17,7 @@ from rig.protocol.state import Stage, State
 from rig.protocol.target import CHECK_BAR_MM
 from rig.release.export import Exported
 from rig.release.options import LICENCES, Part
+from rig.release.preview import ExportPreview
 from rig.release.shelf import Shelved
 from rig.release.versions.frozen import Version
 from rig.simulator.faults import BodyFault

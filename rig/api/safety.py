@@ -81,7 +81,7 @@ class Safeguarding(Opened):
 
 def verify(
     release: Annotated[
-        File | None, About("Check this export instead.", metavar="[RELEASE]")
+        File | None, About("Check this export instead: a folder or a zip.", metavar="[RELEASE]")
     ] = None,
     *,
     repair: Repair = False,

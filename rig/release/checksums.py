@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from zipfile import Path as InZip
 
 from rig.base.errors import BadInput
 
@@ -19,8 +20,14 @@ def checksum_lines(checksums: Checksums) -> Iterator[str]:
     return (f"{checksums[name]}  {name}\n" for name in sorted(checksums))
 
 
-def read_checksums(folder: Path) -> Checksums:
-    lines = (folder / CHECKSUM_FILE).read_text("utf-8", errors="replace").split("\n")
+def read_checksums(folder: Path | InZip) -> Checksums:
+    lines = (
+        (folder / CHECKSUM_FILE)
+        .read_bytes()
+        .decode(errors="replace")
+        .replace("\r\n", "\n")
+        .split("\n")
+    )
     checksums = {}
     for number, line in enumerate(lines, start=1):
         if line:

@@ -4,6 +4,7 @@ import re
 from datetime import date
 from enum import StrEnum
 from typing import Self
+from urllib.parse import unquote
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
@@ -61,7 +62,7 @@ class Options(BaseModel):
     title: str = Field(default="", max_length=300)
     authors: tuple[str, ...] = Field(default=(), max_length=200)
     licence: str = ""
-    doi: str = Field(default="", pattern=r"^(10\.\d{4,9}/[-._;()/:A-Za-z0-9]+)?$")
+    doi: str = ""
     parts: tuple[Part, ...] = Field(default=tuple(Part))
     boxes: tuple[int, ...] | None = None
     first_day: date | None = None
@@ -105,6 +106,18 @@ class Options(BaseModel):
             if plain(typed) in (plain(name), plain(re.sub(r"-\d\.\d$", "", name))):
                 return name
         raise ValueError(f"use one of {', '.join(LICENCES)}")
+
+    @field_validator("doi")
+    @classmethod
+    def _bare_doi(cls, typed: str) -> str:
+        """Repositories show a DOI as an address, and that is what gets pasted."""
+        prefix = r"(?:doi:? ?)?(?:(?:https?://)?(?:dx\.|www\.)?doi\.org/)?"
+        doi = r"(10\.\d{4,9}/[-._;()/:a-z0-9]*[-_()a-z0-9])[./]?"
+        if match := re.fullmatch(prefix + doi, unquote(tidy(typed)), re.IGNORECASE | re.ASCII):
+            return match[1]
+        if tidy(typed):
+            raise ValueError("write it as 10.5281/zenodo.123456, or paste its doi.org address")
+        return ""
 
     @field_validator("parts", mode="before")
     @classmethod

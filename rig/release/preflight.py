@@ -11,7 +11,7 @@ from rig.release.options import Options
 from rig.release.staging import check_destination
 from rig.release.versions.frozen import all_frozen, find_frozen, options_of
 from rig.study.folder import StudyFolder
-from rig.study.photos.review import review_queue
+from rig.study.photos.review import ReviewItem, review_queue
 
 CITATION_FIELDS = ("title", "authors", "licence")
 
@@ -27,11 +27,14 @@ def check_export(
         return _as_frozen(options, options_of(frozen), frozen.version)
     earlier = all_frozen(study)
     if version is not None:
-        _check_name(version, [each.version for each in earlier])
+        check_name(version, [each.version for each in earlier])
         options = _citable(options, options_of(earlier[-1]) if earlier else Options())
-    queue = [*review_queue(study), *review_items(study, withheld_so_far(study))]
-    refuse_unsettled(queue, options, freezing=version is not None)
+    refuse_unsettled(waiting(study), options, freezing=version is not None)
     return options
+
+
+def waiting(study: StudyFolder) -> list[ReviewItem]:
+    return [*review_queue(study), *review_items(study, withheld_so_far(study))]
 
 
 def _as_frozen(asked: Options, kept: Options, version: str) -> Options:
@@ -56,7 +59,7 @@ def _citable(options: Options, before: Options) -> Options:
     return options.model_copy(update=values)
 
 
-def _check_name(version: str, earlier: Sequence[str]) -> None:
+def check_name(version: str, earlier: Sequence[str]) -> None:
     """A slip in naming an old version must not freeze a new one, which nothing can take back."""
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,31}", version):
         raise BadInput(

@@ -31,17 +31,8 @@ class Shelved:
         return self.path / file
 
     def as_one_zip(self) -> Iterator[bytes]:
-        """Its downloads in their folders, which a browser would lose. Nothing is put on disk."""
-        pipe = _Pipe()
-        with ZipFile(pipe, "w") as archive:
-            for name in self.downloads:
-                path = self.path / name
-                entry = ZipInfo.from_file(path, f"{self.name}/{name}", strict_timestamps=False)
-                with path.open("rb") as source, archive.open(entry, "w") as target:
-                    while chunk := source.read(CHUNK_BYTES):
-                        target.write(chunk)
-                        yield pipe.drain()
-        yield pipe.drain()
+        """Its files in their folders, which a browser would lose. Nothing is put on disk."""
+        return _zipped(self.path, _files(self.path))
 
 
 def new_folder(study: StudyFolder, version: str | None) -> Path:
@@ -88,14 +79,14 @@ class _Pipe:
     """Takes what a ZipFile writes, and cannot seek."""
 
     def __init__(self) -> None:
-        self._chunks: list[bytes] = []
+        self.held = bytearray()
 
     def write(self, data: bytes, /) -> int:
-        self._chunks.append(data)
+        self.held += data
         return len(data)
 
     def drain(self) -> bytes:
-        data, self._chunks = b"".join(self._chunks), []
+        data, self.held = bytes(self.held), bytearray()
         return data
 
     def flush(self) -> None:
@@ -105,17 +96,32 @@ class _Pipe:
         pass
 
 
+def _zipped(folder: Path, names: list[str]) -> Iterator[bytes]:
+    pipe = _Pipe()
+    with ZipFile(pipe, "w") as archive:
+        for name in names:
+            path = folder / name
+            entry = ZipInfo.from_file(path, f"{folder.name}/{name}", strict_timestamps=False)
+            with path.open("rb") as source, archive.open(entry, "w") as target:
+                while chunk := source.read(CHUNK_BYTES):
+                    target.write(chunk)
+                    if len(pipe.held) >= CHUNK_BYTES:
+                        yield pipe.drain()
+    yield pipe.drain()
+
+
 def _downloads(folder: Path) -> dict[str, int]:
-    if not any(folder.glob("*.zip")):
-        return {}
-    try:
-        listed = read_checksums(folder)
-    except BadInput:
-        return {}  # verifying it says why
-    names = sorted([*listed, CHECKSUM_FILE], key=lambda name: (not name.endswith(".zip"), name))
-    inside = folder.resolve()
-    return {
-        name: path.stat().st_size
-        for name in names
+    if any(folder.glob("*.zip")):
+        with suppress(BadInput):  # verifying it says why
+            return {name: (folder / name).stat().st_size for name in _files(folder)}
+    return {}
+
+
+def _files(folder: Path) -> list[str]:
+    """Those that it lists and holds, the zips first."""
+    listed, inside = [*read_checksums(folder), CHECKSUM_FILE], folder.resolve()
+    return [
+        name
+        for name in sorted(listed, key=lambda name: (not name.endswith(".zip"), name))
         if (path := folder / name).is_file() and path.resolve().is_relative_to(inside)
-    }
+    ]

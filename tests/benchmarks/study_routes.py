@@ -80,6 +80,7 @@ def time_routes(work, size, note):
         wait_for(lambda: not api.get("/api/plants").json()["pending"])
         with routes.noting_memory("exporting"):
             routes.job("/api/export", "export", folder=str(work / "draft"))
+        routes.post("/api/export/preview")
         routes.job("/api/export/verify", "release-check", folder=str(work / "draft"))
         few = {"version": "2.0", "boxes": f"1-{2 * size.times}"}
         routes.job("/api/export", "export", "a version of a few boxes", **few)

@@ -2,20 +2,20 @@
 
 import hashlib
 import json
-import os
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import batched
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
+from zipfile import Path as InZip
 
 from rig.base.cores import in_threads
-from rig.base.durable import sha256_of
-from rig.base.errors import BadInput
 from rig.base.progress import Progress, no_progress
-from rig.release.checksums import CHECKSUM_FILE, Checksums, is_release, read_checksums
+from rig.release.checksums import CHECKSUM_FILE, Checksums, read_checksums
+from rig.release.shelf import CHUNK_BYTES
 from rig.release.staging import BATCH
 from rig.release.versions.frozen import checksums_of, find_frozen
+from rig.release.versions.opening import ZIP_FAULTS, ReleaseFiles, open_release
 from rig.study.folder import StudyFolder
 from rig.study.safety.verify import DESKTOP_LITTER, Flaw, FlawKind, Verification
 
@@ -28,13 +28,17 @@ FLAWS = {
 
 
 def verify_release(
-    folder: Path, study: StudyFolder | None = None, progress: Progress = no_progress
+    path: Path, study: StudyFolder | None = None, progress: Progress = no_progress
 ) -> Verification:
     """With its study, a release whose SHA256SUMS was rewritten to match is caught too."""
-    if not is_release(folder):
-        raise BadInput(f"{folder} has no {CHECKSUM_FILE}. Name a folder that an export wrote.")
+    with open_release(path) as files:
+        return _verify(files, study, progress)
+
+
+def _verify(files: ReleaseFiles, study: StudyFolder | None, progress: Progress) -> Verification:
+    folder, passed_over = files.root, DESKTOP_LITTER | {CHECKSUM_FILE.lower()}
     listed = read_checksums(folder)
-    names = sorted(_files_in(folder))
+    names = [name for name in files.names if name.rpartition("/")[2].lower() not in passed_over]
     batches = batched(names, BATCH, strict=False)
     found: Checksums = {}
     size_bytes = 0
@@ -51,17 +55,16 @@ def verify_release(
     return Verification(len(names), size_bytes, flaws)
 
 
-def _files_in(folder: Path) -> Iterator[str]:
-    passed_over = DESKTOP_LITTER | {CHECKSUM_FILE.lower()}
-    for parent, _, names in os.walk(folder):
-        inner = "".join(f"{part}/" for part in Path(parent).relative_to(folder).parts)
-        for name in names:
-            if name.lower() not in passed_over and Path(parent, name).is_file():
-                yield inner + name
-
-
-def _look_at(folder: Path, name: str) -> tuple[str, str, int]:
-    return name, sha256_of(path := folder / name), path.stat().st_size
+def _look_at(folder: Path | InZip, name: str) -> tuple[str, str, int]:
+    digest, size = hashlib.sha256(), 0
+    try:
+        with (folder / name).open("rb") as file:
+            while chunk := file.read(CHUNK_BYTES):
+                digest.update(chunk)
+                size += len(chunk)
+    except ZIP_FAULTS:
+        return name, "damaged", size
+    return name, digest.hexdigest(), size
 
 
 def _compare(expected: Checksums, found: Checksums) -> Iterator[Flaw]:
@@ -72,20 +75,20 @@ def _compare(expected: Checksums, found: Checksums) -> Iterator[Flaw]:
             yield Flaw(kind, name, FLAWS[kind])
 
 
-def _unzipped(folder: Path, found: Checksums, listed: Checksums) -> Checksums:
+def _unzipped(folder: Path | InZip, found: Checksums, listed: Checksums) -> Checksums:
     """The listed files, with each sound zip replaced by what it holds."""
     files = {}
     for name, sha256 in listed.items():
         if not name.endswith(".zip"):
             files[name] = sha256
         elif found.get(name) == sha256:
-            with suppress(BadZipFile), ZipFile(folder / name) as archive:
+            with suppress(BadZipFile), (folder / name).open("rb") as file, ZipFile(file) as archive:
                 for entry in archive.namelist():
                     files[entry] = hashlib.sha256(archive.read(entry)).hexdigest()
     return files
 
 
-def _frozen_checksums(folder: Path, study: StudyFolder) -> Checksums | None:
+def _frozen_checksums(folder: Path | InZip, study: StudyFolder) -> Checksums | None:
     try:
         package = json.loads((folder / "datapackage.json").read_bytes())
         name, version = package["name"], str(package["version"])

@@ -14,7 +14,7 @@ from rig.api.console import Console
 from rig.api.dataset import export_report
 from rig.api.jobs import Job
 from rig.api.parameters import parameters_of
-from rig.api.records import LICENCES, Part, Shelved, Version
+from rig.api.records import LICENCES, ExportPreview, Part, Shelved, Version
 from rig.api.safety import verification_report
 from rig.base.errors import BadInput, NotFound
 from rig.web.building import body_for
@@ -73,9 +73,15 @@ def releases(study: TheStudy) -> list[Version]:
 @router.post("/api/export", status_code=202)
 def start_export(console: TheConsole, study: TheStudy, body: Exporting) -> Job:
     """Start the job `export`: a draft, or a new version."""
-    if _is_frozen(study, body.version):
-        raise BadInput(f"Version {body.version} is frozen already. Name a new one.")
+    _refuse_frozen(study, body.version)
     return _start(console, study, **dict(body) | {"who": signer(study, body.who)})
+
+
+@router.post("/api/export/preview")
+def preview_export(study: TheStudy, body: Exporting) -> ExportPreview:
+    """What a new version with these options would hold. It changes nothing."""
+    _refuse_frozen(study, body.version)
+    return study.preview_export(**dict(body))
 
 
 @router.post("/api/export/again", status_code=202)
@@ -108,11 +114,9 @@ def exports(study: TheStudy) -> list[Shelved]:
 
 @router.get("/api/exports/{name}", response_class=StreamingResponse)
 def download_export(study: TheStudy, name: str) -> Response:
-    """A zipped release as one download."""
-    export = study.find_export(name)
-    if not export.downloads:
-        raise BadInput("Only a zipped release can be downloaded. Export it zipped.")
-    return StreamingResponse(export.as_one_zip(), 200, saved_as(f"{name}.zip"), "application/zip")
+    """A release as one zip."""
+    chunks = study.find_export(name).as_one_zip()
+    return StreamingResponse(chunks, 200, saved_as(f"{name}.zip"), "application/zip")
 
 
 @router.get("/api/exports/{name}/{file:path}", response_class=FileResponse)
@@ -124,6 +128,11 @@ def download_file(study: TheStudy, name: str, file: str) -> Response:
 
 def _is_frozen(study: Study, version: str | None) -> bool:
     return any(frozen.version == version for frozen in study.releases())
+
+
+def _refuse_frozen(study: Study, version: str | None) -> None:
+    if _is_frozen(study, version):
+        raise BadInput(f"Version {version} is frozen already. Name a new one.")
 
 
 def _start(console: Console, study: Study, folder: str | None, **given: Any) -> Job:

@@ -1,0 +1,71 @@
+"""What a version would hold, in words, to be read before it is frozen for good."""
+
+from dataclasses import dataclass
+
+from rig.base.text import count, name_boxes, spans
+from rig.protocol.state import State
+from rig.release.contents.selection import unsettled
+from rig.release.options import Options, Part
+from rig.release.preflight import check_name, waiting
+from rig.study.folder import StudyFolder
+from rig.study.photos.captures import list_captures
+from rig.study.safety.frozen_versions import version_records
+
+
+@dataclass(frozen=True)
+class Choice:
+    name: str
+    value: str
+    unusual: bool = False  # it leaves something out, or makes something public
+
+
+@dataclass(frozen=True)
+class ExportPreview:
+    choices: list[Choice]
+    unsettled: list[str]
+
+
+def preview_export(study: StudyFolder, options: Options, version: str | None) -> ExportPreview:
+    if version is not None:
+        check_name(version, [each.version for each in version_records(study)])
+    gaps = unsettled(waiting(study), options, freezing=True)
+    return ExportPreview([*_extent(study, options), *_form(options)], gaps)
+
+
+def _extent(study: StudyFolder, options: Options) -> list[Choice]:
+    accepted = list_captures(study, state=State.ACCEPTED)
+    photos = [photo for photo in accepted if options.covers(photo.session, photo.box)]
+    all_boxes, boxes = ({p.box for p in group if p.box} for group in (accepted, photos))
+    days = sorted({photo.session for photo in photos})
+    held = f"{len(photos)} of {count(len(accepted), 'accepted photo')}"
+    which = spans(boxes) or "None"
+    if all_boxes - boxes:
+        which += f". Left out: {name_boxes(all_boxes - boxes)}"
+    when = f"{days[0]} to {days[-1]}" if days else "None"
+    limits = {"before": options.first_day, "after": options.last_day}
+    if cut := " or ".join(f"{word} {day}" for word, day in limits.items() if day):
+        when += f". Left out: any {cut}"
+    return [
+        Choice("Photos", held, len(photos) < len(accepted) or not photos),
+        Choice("Boxes", which, boxes != all_boxes),
+        Choice("Days", when, bool(cut)),
+    ]
+
+
+def _form(options: Options) -> list[Choice]:
+    parts = ", ".join(options.parts)
+    if lacking := [part for part in Part if part not in options.parts]:
+        parts += f". Left out: {', '.join(lacking)}"
+    choices = [Choice("Parts", parts, bool(lacking))]
+    if options.png:
+        choices.append(Choice("Tray photos", "As PNG"))
+    if options.keep_touching:
+        choices.append(Choice("Crops", "Also of plants that have grown together", True))
+    if options.field_px_per_mm:
+        field = f"{options.field_px_per_mm:g} px/mm, with noise of {options.field_noise:g}"
+        choices.append(Choice("Field camera", field))
+    if options.seed:
+        choices.append(Choice("Seed", str(options.seed)))
+    if options.private:
+        choices.append(Choice("Made public", "Operators' names, notes, the plan's columns", True))
+    return choices
