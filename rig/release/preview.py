@@ -13,7 +13,7 @@ from rig.study.safety.frozen_versions import version_records
 
 
 @dataclass(frozen=True)
-class Choice:
+class PreviewLine:
     name: str
     value: str
     unusual: bool = False  # it leaves something out, or makes something public
@@ -21,7 +21,7 @@ class Choice:
 
 @dataclass(frozen=True)
 class ExportPreview:
-    choices: list[Choice]
+    choices: list[PreviewLine]
     unsettled: list[str]
 
 
@@ -32,7 +32,7 @@ def preview_export(study: StudyFolder, options: Options, version: str | None) ->
     return ExportPreview([*_extent(study, options), *_form(options)], gaps)
 
 
-def _extent(study: StudyFolder, options: Options) -> list[Choice]:
+def _extent(study: StudyFolder, options: Options) -> list[PreviewLine]:
     accepted = list_captures(study, state=State.ACCEPTED)
     photos = [photo for photo in accepted if options.covers(photo.session, photo.box)]
     all_boxes, boxes = ({p.box for p in group if p.box} for group in (accepted, photos))
@@ -40,32 +40,34 @@ def _extent(study: StudyFolder, options: Options) -> list[Choice]:
     held = f"{len(photos)} of {count(len(accepted), 'accepted photo')}"
     which = spans(boxes) or "None"
     if all_boxes - boxes:
-        which += f". Left out: {name_boxes(all_boxes - boxes)}"
+        which += f" (left out: {name_boxes(all_boxes - boxes)})"
     when = f"{days[0]} to {days[-1]}" if days else "None"
     limits = {"before": options.first_day, "after": options.last_day}
     if cut := " or ".join(f"{word} {day}" for word, day in limits.items() if day):
-        when += f". Left out: any {cut}"
+        when += f" (left out: any {cut})"
     return [
-        Choice("Photos", held, len(photos) < len(accepted) or not photos),
-        Choice("Boxes", which, boxes != all_boxes),
-        Choice("Days", when, bool(cut)),
+        PreviewLine("Photos", held, len(photos) < len(accepted) or not photos),
+        PreviewLine("Boxes", which, boxes != all_boxes),
+        PreviewLine("Days", when, bool(cut)),
     ]
 
 
-def _form(options: Options) -> list[Choice]:
+def _form(options: Options) -> list[PreviewLine]:
     parts = ", ".join(options.parts)
     if lacking := [part for part in Part if part not in options.parts]:
-        parts += f". Left out: {', '.join(lacking)}"
-    choices = [Choice("Parts", parts, bool(lacking))]
+        parts += f" (left out: {', '.join(lacking)})"
+    choices = [PreviewLine("Parts", parts, bool(lacking))]
     if options.png:
-        choices.append(Choice("Tray photos", "As PNG"))
+        choices.append(PreviewLine("Tray photos", "As PNG"))
     if options.keep_touching:
-        choices.append(Choice("Crops", "Also of plants that have grown together", True))
+        choices.append(PreviewLine("Crops", "Also of plants that have grown together", True))
     if options.field_px_per_mm:
         field = f"{options.field_px_per_mm:g} px/mm, with noise of {options.field_noise:g}"
-        choices.append(Choice("Field camera", field))
+        choices.append(PreviewLine("Field camera", field))
     if options.seed:
-        choices.append(Choice("Seed", str(options.seed)))
+        choices.append(PreviewLine("Seed", str(options.seed)))
     if options.private:
-        choices.append(Choice("Made public", "Operators' names, notes, the plan's columns", True))
+        choices.append(
+            PreviewLine("Made public", "Operators' names, notes, the plan's columns", True)
+        )
     return choices

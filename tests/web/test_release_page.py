@@ -96,7 +96,7 @@ def test_the_dialog_shows_what_it_freezes_and_keeps_what_was_typed(page, site):
     expect(options).to_contain_text("2 changed")
     click(page, "Freeze a version…")
     expect(dialog.locator("mark")).to_contain_text(
-        ["2 of 9 accepted photos", "Left out: boxes 1, 4-9", "Operators' names"]
+        ["2 of 9 accepted photos", "left out: boxes 1, 4-9", "Operators' names"]
     )
     typed = {"Title": "Kept", "Authors": "A group", "DOI": "https://doi.org/10.5281/zenodo.12"}
     for label, text in typed.items():
