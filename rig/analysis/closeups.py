@@ -62,9 +62,9 @@ def _view(found: PlantMap) -> tuple[int, int, int, int]:
 
 
 def plant_days(study: StudyFolder, box: int, plant: int) -> list[PlantDay]:
-    """One plant through its days. While it stands alone, its crops show the same millimetres."""
+    """One plant through its days. While it is told apart, its crops show the same millimetres."""
     rows = [p for p in measured_so_far(study, [box]).plants if plant in p.numbers]
-    alone = [row for row in rows if not row.merged_with] or rows
+    alone = [row for row in rows if row.apart] or rows
     side_mm = max([LEAST_CROP_MM, *(CROP_MARGIN * max(r.bbox[2:]) / r.px_per_mm for r in alone)])
     days = []
     for row in rows:

@@ -4,7 +4,7 @@ from sqlmodel import Session
 
 from rig.analysis.measurements import boxes_so_far
 from rig.analysis.pipeline.inputs import take_snapshot
-from rig.analysis.plants.edits import heart_of
+from rig.analysis.plants.spots import heart_of
 from rig.base.errors import BadInput, NotFound
 from rig.protocol.state import State
 from rig.study.corrections.history import Author, Entry, correcting

@@ -47,7 +47,7 @@ def measured_so_far(study: StudyFolder, boxes: Collection[int] | None = None) ->
 def boxes_so_far(snapshot: Snapshot, shaped: Collection[int] = ()) -> Iterator[MeasuredBox]:
     """What is computed already, with the masks of the `shaped` photos. It decodes nothing."""
     for series in snapshot.boxes:
-        tracked = snapshot.cache.tracked(series.box, series.jobs, series.positions(shaped))
+        tracked = snapshot.cache.tracked(series.box, series.days, series.positions(shaped))
         yield measure_box(series, tracked, snapshot.calibrations)
 
 

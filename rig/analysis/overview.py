@@ -77,6 +77,7 @@ class BoxSummary:
     failures: list[Failure]
     pending: list[int]
     withheld: list[Failure]
+    stale: bool
 
 
 class Overviews:
@@ -121,7 +122,7 @@ class Overviews:
             self.read()
 
         between_steps()
-        waiting = [box for box, summary in self._summaries.items() if summary.pending]
+        waiting = [box for box, summary in self._summaries.items() if summary.stale]
         if waiting:
             note_edited_method(self._study)
         track_in_background(self._study, waiting, between_steps)
@@ -148,6 +149,7 @@ class Overviews:
                 measured.failures,
                 measured.pending,
                 measured.withheld,
+                measured.stale,
             )
         self._summaries = {box: summaries.get(box) or self._summaries[box] for box in revisions}
         self.latest = _joined(list(self._summaries.values()), study.settings.box)

@@ -50,7 +50,7 @@ class Releasing(Photographing):
         ] = None,
         seed: Annotated[int | None, About("For noise and folds. Default: 0.")] = None,
         keep_touching: Annotated[
-            bool | None, About("Also crop plants that have grown together.")
+            bool | None, About("Also crop plants that cannot be told apart.")
         ] = None,
         omit_unsettled: Annotated[
             bool | None,

@@ -93,7 +93,7 @@ def _remarks(plant: PlantMeasurement) -> str:
         plant.withheld and f"withheld: {plant.withheld}",
         plant.mark and plant.mark.replace("_", " "),
         plant.doubt and f"unsure: {plant.doubt}",
-        plant.merged_with and f"with {' '.join(map(str, plant.merged_with))}",
+        plant.merged_with and f"hides {' '.join(map(str, plant.merged_with))}",
         plant.touching and "touching",
         plant.leaves_frame and "leaves the frame",
     )

@@ -11,6 +11,7 @@ import pytest
 from PIL import ExifTags, Image
 
 from rig.analysis.pipeline.inputs import Judgement
+from rig.analysis.plants.flaws import flaws_of
 from rig.analysis.plants.plausibility import Reading, Sceptic
 from rig.api import Study
 from rig.base.errors import BadInput, RigError
@@ -22,17 +23,12 @@ from tests.analysis.series import Moment, photo_of, take_in
 from tests.kit import MONDAY, SMALL, add_capture, good_facts, make_study, rig, rig_json
 
 
-def doubts(*days, said=None, scale=Scale(3.52, ScaleSource.RIM), **photo):  # noqa: B008
+def doubts(*days, said=None, scale=Scale(3.52, ScaleSource.RIM)):  # noqa: B008
     """Each day is its number, an area and, unless it is 25, a count."""
     sceptic, found = Sceptic(BoxSettings()), []
     for day, area, *count in days:
-        own = {
-            "id": day,
-            "taken_at": MONDAY + timedelta(day),
-            "problems": [],
-            "rim_px_per_mm": 3.55,
-        }
-        reading = Reading(SimpleNamespace(**own | photo), scale, *count or [25], area)
+        flaw = next(flaws_of(SimpleNamespace(problems=[], rim_px_per_mm=3.55), scale), None)
+        reading = Reading(day, MONDAY + timedelta(day), flaw, *count or [25], area)
         problem = sceptic.doubt(reading, (said or {}).get(day))
         found.append(problem and problem.code)
     return found

@@ -2,18 +2,21 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from rig.analysis.dismissing import dismiss_plant
 from rig.analysis.measurements import measure_study
-from rig.analysis.plants.days import IdentityDoubt, PlantIdentity
-from rig.analysis.plants.tracking import Canopy, Tracker
+from rig.analysis.plants.days import IdentityDoubt
+from rig.analysis.plants.following import Follower
 from rig.simulator.frame import truth
 from rig.simulator.scene import Scene, Tray
+from rig.study.corrections.history import Author
+from rig.study.db.models import Dismissal
 from rig.vision.files.pixels import decode_rgb
 from rig.vision.plants.finding import find_plants
-from rig.vision.plants.registration import Move, as_points, find_stones, register
-from rig.vision.plants.types import Plant, PlantMap, pack_mask
+from rig.vision.plants.registration import as_points, find_stones, register
+from tests.analysis.discs import DISC_SCALE, EXGR, disc_picture, follow_discs
 from tests.analysis.series import Moment, photo_of, score, take_in
 from tests.kit import SMALL
 
@@ -63,7 +66,7 @@ def test_numbers_last_through_turning_thinning_and_late_photos(study, tmp_path):
     found = measure_study(study)
     assert found.plants[: len(early.plants)] == early.plants
     assert found.boxes[0].count < found.boxes[2].count > found.boxes[3].count
-    assert any(plant.merged_with and not plant.sure for plant in found.plants)
+    assert any(plant.touching and plant.sure for plant in found.plants)
     result = score(study, taken)
     assert result.kept == result.lone > 40
     assert (result.registered, result.sure_but_wrong) == (6, 0)
@@ -94,45 +97,64 @@ def test_a_misfiled_photo_spoils_no_other(study, tmp_path):
     assert (last.registered, last.unsure, last.count) == (True, 0, first.count)
 
 
-def disc(x, y, radius):
-    """A round find, at 2 px/mm."""
-    x, y, radius = round(2 * x), round(2 * y), round(2 * radius)
-    mask = np.hypot(*(np.indices((2 * radius + 1,) * 2) - radius)) <= radius
-    bbox = (x - radius, y - radius, *mask.shape)
-    area = int(mask.sum())
-    return Plant(bbox, pack_mask(mask), area, (x, y), 2 * radius, 0, area, (0, 0, 0), False, False)
+def test_counts_and_areas_agree_with_the_plants(study, tmp_path):
+    moments = [Moment(day, Scene(Tray(1, "Maize", 0.5 + day), day)) for day in (0, 2, 4, 6)]
+    take_in(study, moments, tmp_path)
+    before = measure_study(study)
+    assert [day.count for day in before.boxes] == [
+        sum(plant.capture == day.capture for plant in before.plants) for day in before.boxes
+    ]
+    first, *_, last = before.boxes
+    apart = {p.plant for p in before.plants if p.capture == first.capture and not p.touching}
+    weed = next(p for p in reversed(before.plants) if p.touching and p.plant in apart)
+    assert weed.capture == last.capture
+    dismiss_plant(study, Author("me"), first.capture, weed.plant, Dismissal.STRAY_WEED)
+    marked = measure_study(study).boxes[-1]
+    assert (marked.count, marked.marked) == (last.count - 1, 1)
+    assert marked.area_mm2 == pytest.approx(last.area_mm2 - weed.area_mm2, abs=0.02)
 
 
-def followed(*days):
-    tracker = Tracker()
-    canopies = [Canopy(PlantMap(480, 360, tuple(disc(*d) for d in day), None), 2) for day in days]
-    return [tracker.follow(canopy, Move(0.5), registered=True) for canopy in canopies]
+def followed(*days, gap=2):
+    """The plants of each day, from discs of x, y and radius in mm."""
+    follower = Follower(SMALL.box)
+    return [follow_discs(follower, gap * index, discs) for index, discs in enumerate(days)]
 
 
-def test_plants_that_merge_and_part_again_get_their_numbers_back():
-    apart = [(50, 50, 5), (70, 50, 4)]
-    _, merged, parted = followed(apart, [(60, 50, 16)], apart[::-1])
-    assert merged == [PlantIdentity(1, (2,), IdentityDoubt.MERGED)]
-    assert parted == [PlantIdentity(2), PlantIdentity(1)]
+def numbers(day):
+    return [seen.identity.number for seen in day.plants]
+
+
+def test_plants_that_grow_into_each_other_keep_their_own_pixels():
+    *_, day = followed(*([(50, 50, 1.2 * r), (80, 50, r)] for r in (7, 10, 13, 16)))
+    under, over = day.plants
+    assert numbers(day) == [1, 2]
+    assert over.area_px / DISC_SCALE**2 == pytest.approx(np.pi * 16**2, rel=0.03)
+    assert under.touching and 0.1 < under.border < over.border < 0.3
+    assert under.identity.doubt is over.identity.doubt is None
 
 
 def test_a_pulled_plant_does_not_return_under_its_neighbour():
-    assert followed([(50, 50, 4), (70, 50, 4)], [(50, 50, 6)], [(50, 50, 26)])[-1] == [
-        PlantIdentity(1)
+    days = followed([(50, 50, 4), (70, 50, 4)], [(50, 50, 6)], [(50, 50, 14)], [(50, 50, 26)])
+    assert [(seen.identity.number, seen.identity.merged_with) for seen in days[-1].plants] == [
+        (1, ())
     ]
 
 
 def test_a_speck_among_plants_counts_only_once_it_has_grown():
-    days = followed(*([(50, 50, 8), (150, 50, radius)] for radius in (0.5, 0.5, 2)))
-    assert [day[1] for day in days] == [PlantIdentity(2, provisional=True)] * 2 + [PlantIdentity(2)]
+    days = followed(*([(50, 50, 8), (150, 50, radius)] for radius in (0.8, 0.8, 2)))
+    assert [numbers(day) for day in days] == [[1, 2]] * 3
+    assert [day.plants[1].identity.provisional for day in days] == [True, True, False]
 
 
 def test_an_empty_day_loses_no_number():
-    assert followed([(50, 50, 4)], [], [(50, 50, 5)]) == [
-        [PlantIdentity(1)],
-        [],
-        [PlantIdentity(1)],
-    ]
+    assert list(map(numbers, followed([(50, 50, 4)], [], [(50, 50, 5)]))) == [[1], [], [1]]
+
+
+def test_a_mask_that_cannot_be_true_is_no_part_of_the_history():
+    before, after = ([(50, 50, r), (80, 50, r)] for r in (12, 16))
+    _, flooded, last = followed(before, [(75, 75, 70)], after, gap=1)
+    assert not flooded.heeded
+    assert last.plants == followed(before, after)[-1].plants
 
 
 @pytest.mark.parametrize(
@@ -140,24 +162,33 @@ def test_an_empty_day_loses_no_number():
     [
         ([(50, 50, 12)], [(50, 50, 5)], [IdentityDoubt.SHRANK]),
         ([(50, 50, 3)], [(65, 50, 3)], [IdentityDoubt.MOVED]),
-        ([(50, 50, 3)], [(46, 50, 3), (54, 50, 3)], [IdentityDoubt.SPLIT] * 2),
-        ([(50, 50, 9)], [(50, 50, 12), (70, 50, 2)], [None, IdentityDoubt.LOOSE]),
+        ([(50, 50, 17)], [(50, 50, 20), (88, 50, 2)], [None, IdentityDoubt.LOOSE]),
         ([(50, 50, 9)], [(50, 50, 12), (100, 50, 2)], [None, None]),
     ],
 )
 def test_doubts_are_named(then, now, doubts):
-    assert [identity.doubt for identity in followed(then, now)[-1]] == doubts
+    assert [seen.identity.doubt for seen in followed(then, now)[-1].plants] == doubts
 
 
+def test_two_that_touch_in_their_first_photo_are_parted_but_not_sure():
+    row = [(30 + 40 * place, 130, 8) for place in range(5)]
+    (day,) = followed([(50, 50, 8), (64, 52, 8), *row])
+    assert [seen.identity.doubt for seen in day.plants] == [IdentityDoubt.SPLIT] * 2 + [None] * 5
+    assert day.plants[0].area_px == pytest.approx(day.plants[1].area_px, rel=0.15)
+
+
+@settings(max_examples=15)
 @given(
     st.lists(
-        st.lists(
-            st.tuples(st.integers(20, 90), st.integers(20, 60), st.integers(1, 15)), max_size=5
-        ),
+        st.lists(st.tuples(st.integers(0, 90), st.integers(0, 60), st.integers(1, 15)), max_size=6),
         max_size=4,
     )
 )
-def test_no_number_shows_twice_in_a_photo(days):
-    for finds, identities in zip(days, followed(*days), strict=True):
-        numbers = [n for each in identities for n in (each.number, *each.merged_with)]
-        assert len(identities) == len(finds) and len(set(numbers)) == len(numbers)
+def test_every_pixel_goes_to_one_plant_and_no_number_shows_twice(days):
+    for discs, day in zip(days, followed(*days), strict=True):
+        shown = [
+            n for seen in day.plants for n in (seen.identity.number, *seen.identity.merged_with)
+        ]
+        assert len(set(shown)) == len(shown)
+        found = find_plants(disc_picture(discs), SMALL, EXGR, px_per_mm=DISC_SCALE)
+        assert sum(p.area_px for p in day.plants) == sum(p.area_px for p in found.plants)

@@ -82,7 +82,8 @@ class Cutter:
 
 
 def _tells_its_species(plant: PlantMeasurement) -> bool:
-    return plant.alone and not plant.mark and max(plant.bbox[2:]) >= SMALLEST_SIDE_PX
+    alone = plant.apart and not plant.touching
+    return alone and not plant.mark and max(plant.bbox[2:]) >= SMALLEST_SIDE_PX
 
 
 def _picture(rgb: Rgb, plant: Plant) -> Image.Image:

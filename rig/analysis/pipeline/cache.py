@@ -13,12 +13,12 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import takewhile
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 from pydantic import ConfigDict, TypeAdapter
 
-from rig.analysis.pipeline.jobs import VERSION, PhotoJob
-from rig.analysis.plants.days import Day, PackedStones, Shapes, Tracked
+from rig.analysis.pipeline.jobs import VERSION, DayJob, PhotoJob
+from rig.analysis.plants.days import Day, PackedLook, PackedStones, Shapes, Tracked
 from rig.vision.plants.types import PlantMap
 
 LOCK_WAIT_S = 5.0
@@ -27,13 +27,18 @@ LOCK_WAIT_S = 5.0
 _SETUP = """
 PRAGMA synchronous = OFF;
 CREATE TABLE IF NOT EXISTS photo (
-    sha256 TEXT, method TEXT, key TEXT UNIQUE, found BLOB, stones BLOB,
+    sha256 TEXT, method TEXT, key TEXT UNIQUE, found BLOB, stones BLOB, look BLOB,
     PRIMARY KEY (sha256, method)
 );
 CREATE TABLE IF NOT EXISTS box (number INTEGER PRIMARY KEY, edition INT, version TEXT, days BLOB);
 CREATE TABLE IF NOT EXISTS shapes (box INT, position INT, shapes BLOB, PRIMARY KEY (box, position));
 """
 _NOT_DAMAGE = ("SQLITE_BUSY", "SQLITE_CANTOPEN", "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY_")
+
+
+class _Days(NamedTuple):
+    said: str
+    days: list[Day]
 
 
 @dataclass(frozen=True)
@@ -43,7 +48,7 @@ class MeasurementCache:
     def segmented(self) -> set[str]:
         """The keys of the photos whose plants are found."""
         with self._tolerant(), self._transaction() as db:
-            return {key for (key,) in db.execute("SELECT key FROM photo")}
+            return {key for (key,) in db.execute("SELECT key FROM photo WHERE look NOT NULL")}
         return set()
 
     def found(self, job: PhotoJob) -> PlantMap | None:
@@ -52,20 +57,26 @@ class MeasurementCache:
     def stones(self, job: PhotoJob) -> PackedStones | None:
         return self._of_photo(job, "stones", PackedStones)
 
-    def keep_photo(self, job: PhotoJob, found: PlantMap, stones: PackedStones) -> None:
-        records = _seal(job.key, PlantMap, found), _seal(job.key, PackedStones, stones)
+    def look(self, job: PhotoJob) -> PackedLook | None:
+        return self._of_photo(job, "look", PackedLook)
+
+    def keep_photo(
+        self, job: PhotoJob, found: PlantMap, stones: PackedStones, look: PackedLook
+    ) -> None:
+        records = [_seal(job.key, type(each), each) for each in (found, stones, look)]
         row = job.sha256, job.recipe.method, job.key, *records
         with self._tolerant(), self._transaction(writes=True) as db:
-            db.execute("REPLACE INTO photo VALUES (?, ?, ?, ?, ?)", row)
+            db.execute("REPLACE INTO photo VALUES (?, ?, ?, ?, ?, ?)", row)
 
-    def tracked(self, box: int, jobs: Sequence[PhotoJob], shaped: Collection[int]) -> Tracked:
+    def tracked(self, box: int, jobs: Sequence[DayJob], shaped: Collection[int]) -> Tracked:
         """The box's days, as far as they come from just these photos, and the `shaped` ones'."""
         if not jobs:
             return Tracked([], {})
         with self._tolerant(), self._transaction() as db:
             query = "SELECT days FROM box WHERE number = ? AND version = ?"
             row = db.execute(query, (box, VERSION)).fetchone()
-            kept = zip(_unseal(str(box), list[Day], row) if row else (), jobs, strict=False)
+            said, days = _unseal(str(box), _Days, row) if row else _Days("", [])
+            kept = zip(days, jobs, strict=False)
             days = [day for day, _ in takewhile(lambda pair: pair[0].key == pair[1].key, kept)]
             query = "SELECT shapes FROM shapes WHERE box = ? AND position = ?"
             shapes = {
@@ -73,11 +84,11 @@ class MeasurementCache:
                 for position, day in enumerate(days)
                 if position in shaped and not day.failure
             }
-            return Tracked(days, shapes)
+            return Tracked(days, shapes, said)
         return Tracked([], {})
 
     def keep_box(self, box: int, tracked: Tracked) -> None:
-        days = _seal(str(box), list[Day], tracked.days)
+        days = _seal(str(box), _Days, _Days(tracked.said, tracked.days))
         rows = [
             (box, position, _seal(tracked.days[position].key, Shapes, shapes))
             for position, shapes in tracked.shapes.items()

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 from sqlmodel import Session, col, func, select
 
 from rig.analysis.pipeline.cache import MeasurementCache
-from rig.analysis.pipeline.jobs import PhotoJob, Recipe, digest
+from rig.analysis.pipeline.jobs import DayJob, Judgement, PhotoJob, Recipe, digest
+from rig.analysis.plants.flaws import flaws_of
 from rig.base.errors import BadInput
 from rig.protocol.rulebook import Rulebook
 from rig.protocol.settings import Settings
@@ -24,13 +25,6 @@ from rig.vision.plants.segmenter import Segmenter
 from rig.vision.plants.types import PAPER_BAYES, BayesModel
 
 
-class Judgement(NamedTuple):
-    """A person's word on a photo's measurements, and the area that they showed then."""
-
-    trusted: bool
-    area_mm2: float
-
-
 @dataclass(frozen=True)
 class BoxPhotos:
     """A box's accepted photos, oldest first, a job for each, and what people said of them."""
@@ -40,6 +34,17 @@ class BoxPhotos:
     jobs: list[PhotoJob] = field(default_factory=list)
     dismissed: dict[int, list[DismissedFind]] = field(default_factory=dict)  # by photo
     judged: dict[int, Judgement] = field(default_factory=dict)
+
+    @property
+    def days(self) -> list[DayJob]:
+        days = []
+        for photo, job in zip(self.photos, self.jobs, strict=True):
+            scale = scale_of(photo, (), job.recipe.settings)
+            flaw = next(flaws_of(photo, scale), None) if scale else None
+            marks = tuple((row.x, row.y) for row in self.dismissed.get(photo.id, ()))
+            judged = self.judged.get(photo.id)
+            days.append(DayJob(job, photo.id, photo.taken_at, flaw, judged, marks))
+        return days
 
     def positions(self, shaped: Collection[int] = ()) -> set[int]:
         """Of the photos whose masks are needed: the `shaped` ones, and those with edits."""

@@ -1,16 +1,20 @@
 """What a worker is given. Keys name all that its results depend on."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
+from typing import NamedTuple
 
 from rig.protocol.facts import Point
-from rig.protocol.settings import Settings
+from rig.protocol.problems import Problem
+from rig.protocol.settings import BoxSettings, Settings
 from rig.vision.plants import types
 from rig.vision.plants.method import Method
 from rig.vision.plants.segmenter import Segmenter
 
-ANALYSIS_VERSION = 4  # raise it whenever the same plants would give other days
+ANALYSIS_VERSION = 5  # raise it whenever the same plants would give other days
 VERSION = f"{types.VERSION}.{ANALYSIS_VERSION}"
 
 
@@ -49,3 +53,41 @@ class PhotoJob:
     @cached_property
     def key(self) -> str:
         return digest(self.sha256, self.px_per_mm, self.soil, self.recipe.key)
+
+    @property
+    def ground(self) -> BoxSettings:
+        """With no rim, the box's size says nothing, and all in view may be soil."""
+        box, optics = self.recipe.settings.box, self.recipe.settings.optics
+        if box.has_rim or not self.px_per_mm:
+            return box
+        sides = {"length_mm": optics.image_width_px, "width_mm": optics.image_height_px}
+        size = {name: px / self.px_per_mm for name, px in sides.items()}
+        return box.model_copy(update=size | {"rim_mm": 0})
+
+
+class Judgement(NamedTuple):
+    """A person's word on a photo's measurements, and the area that they showed then."""
+
+    trusted: bool
+    area_mm2: float
+
+
+@dataclass(frozen=True)
+class DayJob:
+    """One photo in its box's series, with all that tells whether later days may build on it."""
+
+    photo: PhotoJob
+    capture: int
+    taken_at: datetime
+    flaw: Problem | None = None  # for which its measurements are withheld, whatever they are
+    judged: Judgement | None = None
+    marks: tuple[tuple[int, int], ...] = ()  # a pixel of each plant that a person dismissed
+
+    @cached_property
+    def key(self) -> str:
+        return digest(self.photo.key, self.taken_at.timestamp())
+
+
+def said_of(jobs: Sequence[DayJob]) -> str:
+    """While only this differs, a box's days can still be read, and seldom change."""
+    return digest([(job.flaw, job.judged, job.marks) for job in jobs])

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rig.analysis.pipeline.cache import MeasurementCache
 from rig.analysis.pipeline.inputs import BoxPhotos, Snapshot, cache_of, read_snapshot
-from rig.analysis.pipeline.jobs import PhotoJob
+from rig.analysis.pipeline.jobs import PhotoJob, said_of
 from rig.analysis.plants.days import FAILED, Day, Tracked
 from rig.base.child import SLOW_S, Child, ChildLost
 from rig.base.cores import share_out
@@ -41,8 +42,10 @@ def track_boxes(
         progress(index + 1, total)
 
     def whole(worker: Child[Worker], series: BoxPhotos) -> Tracked:
-        kept = cache.tracked(series.box, series.jobs, series.positions(shaped))
-        if len(kept.days) == len(series.jobs) and not any(day.failure for day in kept.days):
+        days = series.days
+        kept = cache.tracked(series.box, days, series.positions(shaped))
+        settled = len(kept.days) == len(days) and kept.said == said_of(days)
+        if settled and not any(day.failure for day in kept.days):
             return kept
         return _follow(worker, cache, series, failures)
 
@@ -97,11 +100,12 @@ def _follow(
     failures: Mapping[str, Problem | None],
 ) -> Tracked:
     own = {job.key: problem for job in series.jobs if (problem := failures.get(job.key))}
+    days = series.days
     try:
-        return worker.within(SLOW_S).follow(series.box, series.jobs, own)
+        return worker.within(SLOW_S).follow(series.box, days, own)
     except ChildLost:
         # Kept as failed, or a station would try the box again for ever.
-        tracked = cache.tracked(series.box, series.jobs, range(len(series.jobs)))
-        tracked.days.extend(Day(job.key, FAILED) for job in series.jobs[len(tracked.days) :])
+        tracked = replace(cache.tracked(series.box, days, range(len(days))), said=said_of(days))
+        tracked.days.extend(Day(job.key, FAILED) for job in days[len(tracked.days) :])
         cache.keep_box(series.box, tracked)
         return tracked

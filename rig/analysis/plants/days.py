@@ -11,14 +11,25 @@ FAILED = warns("measuring_failed", "Measuring failed on this photo. Try again, o
 
 
 class IdentityDoubt(StrEnum):
-    """Why a plant's number is only the best guess."""
+    """Why a plant's number, or its share of the pixels, is only the best guess. Gravest first."""
 
+    CANOPY = "canopy"  # it has closed, and the plants cannot be told apart
+    MERGED = "merged"  # the outline may hold more than one plant
     UNREGISTERED = "unregistered"  # the stones do not show how the box was put down
-    MERGED = "merged"  # it has grown together with others
-    SPLIT = "split"  # one earlier plant fits two of today's
-    LOOSE = "loose"  # it is new, and so near a larger plant that it may be one of its leaves
     MOVED = "moved"  # it is near an earlier plant's place, but hardly on it
     SHRANK = "shrank"  # it may be a new plant where one was pulled
+    SPLIT = "split"  # it touched another when first seen, and only the picture parts them
+    LOOSE = "loose"  # it is new, and so near a larger plant that it may be one of its leaves
+    OVERLAP = "overlap"  # some of its leaves may be a neighbour's, or the other way round
+
+    @property
+    def inseparable(self) -> bool:
+        return self in (IdentityDoubt.CANOPY, IdentityDoubt.MERGED)
+
+    @property
+    def keeps_number(self) -> bool:
+        lost = IdentityDoubt.UNREGISTERED, IdentityDoubt.MOVED, IdentityDoubt.SHRANK
+        return self not in (IdentityDoubt.CANOPY, *lost)
 
 
 @dataclass(frozen=True)
@@ -37,11 +48,21 @@ class PackedStones:
 
 
 @dataclass(frozen=True)
+class PackedLook:
+    jpeg: bytes
+    corner: tuple[int, int]
+    step: int
+    frame: tuple[int, int]
+
+
+@dataclass(frozen=True)
 class PlantIdentity:
     number: int  # within its box
-    merged_with: tuple[int, ...] = ()
+    merged_with: tuple[int, ...] = ()  # the plants that it hides
     doubt: IdentityDoubt | None = None
     provisional: bool = False  # a speck or a loose leaf, which is not counted yet
+    risk: float = 0  # about the share of its area that may be wrong
+    stem: tuple[complex, float] = (0j, 0)  # where it stands in the box, and within how many mm
 
 
 @dataclass(frozen=True)
@@ -49,6 +70,7 @@ class Sighting(Traits):
     """A plant in one photo."""
 
     identity: PlantIdentity
+    border: float  # the share of its outline that lies against another plant
 
 
 @dataclass(frozen=True)
@@ -61,9 +83,11 @@ class Day:
     registered: bool = False
     green_cover: float | None = None
     plants: tuple[Sighting, ...] = ()  # in the order of its shapes
+    heeded: bool = True  # later days build on it, since its totals can be true
 
 
 @dataclass(frozen=True)
 class Tracked:
     days: list[Day]  # from the box's first photo on
     shapes: dict[int, Shapes]  # by position among the days; only those that were asked for
+    said: str = ""  # the key of all that decided which days are heeded

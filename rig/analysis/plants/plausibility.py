@@ -3,14 +3,12 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import datetime
 from enum import StrEnum
 
-from rig.analysis.pipeline.inputs import Judgement
-from rig.protocol.picture_checks import COLOUR_CODES
+from rig.analysis.pipeline.jobs import Judgement
 from rig.protocol.problems import Problem, warns
 from rig.protocol.settings import BoxSettings
-from rig.study.photos.calibrations import Scale, ScaleSource
-from rig.study.photos.captures import CaptureView
 
 SECONDS_A_DAY = 86_400
 CROWD, CROWD_AT_LEAST = 3, 10  # times the sown count, and plants over it
@@ -22,7 +20,6 @@ SWAY = 1.25  # leaves rise and droop
 LEAST_SHARE = 0.7
 # For each sown plant. Seed leaves unfold far faster than any plant grows.
 UNFOLDING_MM2, UNFOLDING_DAYS, SPECK_MM2 = 60, 6, 4
-SCALES_AGREE = 0.06
 SAME_AREA = 0.2  # within it, a person's word is still about these measurements
 
 
@@ -40,13 +37,14 @@ class Withholding(StrEnum):
 
 @dataclass(frozen=True)
 class Reading:
-    photo: CaptureView
-    scale: Scale
+    capture: int
+    taken_at: datetime
+    flaw: Problem | None
     count: int
     area_mm2: float
 
     def days_since(self, earlier: Reading) -> float:
-        return (self.photo.taken_at - earlier.photo.taken_at).total_seconds() / SECONDS_A_DAY
+        return (self.taken_at - earlier.taken_at).total_seconds() / SECONDS_A_DAY
 
 
 class Sceptic:
@@ -70,7 +68,7 @@ class Sceptic:
         return problem
 
     def _on_its_own(self, now: Reading) -> Iterator[Problem]:
-        photo, soil, sown = now.photo, self._box.soil_mm2, self._box.plants_per_box
+        soil, sown = self._box.soil_mm2, self._box.plants_per_box
         may_overhang = any(
             last.area_mm2 > CANOPY * soil or now.days_since(last) >= CANOPY_DAYS
             for last in self._believed[-1:]
@@ -81,21 +79,8 @@ class Sceptic:
         if now.count > max(CROWD * sown, sown + CROWD_AT_LEAST):
             message = f"It shows {now.count} plants, where {sown} were sown."
             yield warns(Withholding.TOO_MANY_PLANTS, message)
-        codes = {problem.code for problem in photo.problems}
-        if codes & COLOUR_CODES:
-            yield warns(Withholding.POOR_COLOUR, "Its colours are too poor to find plants by.")
-        if not photo.rim_px_per_mm:
-            if codes & {"wrong_size", "wrong_focal_length"}:
-                message = "Its size or lens is not the study's, and no rim gives its scale."
-                yield warns(Withholding.UNSURE_SCALE, message)
-        elif now.scale.source is ScaleSource.CALIBRATED and not math.isclose(
-            photo.rim_px_per_mm, now.scale.px_per_mm, rel_tol=SCALES_AGREE
-        ):
-            yield warns(
-                Withholding.UNSURE_SCALE,
-                f"Its rim gives {photo.rim_px_per_mm:.2f} px/mm, and the calibration "
-                f"{now.scale.px_per_mm:.2f}. Calibrate again, or check the box's size in rig.toml.",
-            )
+        if now.flaw:
+            yield now.flaw
 
     def _against_earlier(self, now: Reading) -> Problem | None:
         if not self._believed:
@@ -111,8 +96,8 @@ class Sceptic:
             return None
         problem = warns(
             change,
-            f"The leaf area went from {last.area_mm2:,.0f} mm² in photo {last.photo.id} to "
-            f"{now.area_mm2:,.0f} mm² in photo {now.photo.id}, which growth cannot explain.",
+            f"The leaf area went from {last.area_mm2:,.0f} mm² in photo {last.capture} to "
+            f"{now.area_mm2:,.0f} mm² in photo {now.capture}, which growth cannot explain.",
         )
         self._break = now, problem
         return problem

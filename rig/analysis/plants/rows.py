@@ -8,12 +8,12 @@ from functools import cached_property
 from typing import Any
 
 from rig.analysis.pipeline.inputs import BoxPhotos
-from rig.analysis.pipeline.jobs import VERSION, PhotoJob
+from rig.analysis.pipeline.jobs import VERSION, PhotoJob, said_of
 from rig.analysis.plants.days import Day, IdentityDoubt, Shapes, Sighting, Tracked
 from rig.analysis.plants.edits import Edits
+from rig.analysis.plants.flaws import flaws_of
 from rig.analysis.plants.plausibility import Reading, Sceptic, Withholding
 from rig.protocol.problems import Problem
-from rig.protocol.settings import BoxSettings, Settings
 from rig.study.db.models import Calibration, Dismissal
 from rig.study.photos.calibrations import Scale, ScaleSource, scale_of
 from rig.study.photos.captures import CaptureView
@@ -31,7 +31,7 @@ class PlantMeasurement:
     plant: int  # its number within the box, the same on every day
     sure: bool
     doubt: IdentityDoubt | None
-    merged_with: tuple[int, ...]  # other plants within this outline
+    merged_with: tuple[int, ...]  # plants that lie hidden under it
     mark: Dismissal | None
     area_mm2: float
     width_mm: float
@@ -41,6 +41,7 @@ class PlantMeasurement:
     green: float
     blue: float
     touching: bool
+    border_share: float  # of its outline, which lies against another plant
     leaves_frame: bool
     x_px: float
     y_px: float
@@ -57,8 +58,9 @@ class PlantMeasurement:
         return self.plant, *self.merged_with
 
     @property
-    def alone(self) -> bool:
-        return not (self.touching or self.merged_with)
+    def apart(self) -> bool:
+        """Its mask can be taken for one plant."""
+        return not (self.doubt and self.doubt.inseparable)
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +71,7 @@ class BoxMeasurement:
     box: int
     species: str
     day: date
-    count: int  # plants that have grown together count one each, and specks and loose leaves none
+    count: int  # hidden plants too; a speck or a loose leaf only if a later photo bears it out
     unsure: int  # how many of those have an unsure identity
     marked: int
     area_mm2: float
@@ -145,6 +147,7 @@ class MeasuredBox:
     failures: list[Failure]
     pending: list[int]  # photos not measured yet
     edits: Edits
+    stale: bool  # photos are pending, or what people have said may change its later days
 
     @property
     def believed(self) -> list[MeasuredPhoto]:
@@ -153,6 +156,12 @@ class MeasuredBox:
     @property
     def withheld(self) -> list[Failure]:
         return [Failure(p.capture.id, self.box, p.doubt) for p in self.photos if p.doubt]
+
+
+@dataclass(frozen=True)
+class _Scaled(Reading):
+    photo: CaptureView
+    scale: Scale
 
 
 def measure_box(
@@ -165,6 +174,8 @@ def measure_box(
         [Failure(photo.id, series.box, day.failure) for photo, day in pairs if day.failure],
         [photo.id for photo in series.photos[len(tracked.days) :]],
         edits,
+        len(tracked.days) < len(series.jobs)
+        or (bool(series.jobs) and tracked.said != said_of(series.days)),
     )
 
 
@@ -174,18 +185,31 @@ def _measure_photos(
     if not series.jobs:
         return
     settings, previous = series.jobs[0].recipe.settings, None
-    sceptic = Sceptic(_ground(settings, series.jobs[0]))
+    sceptic = Sceptic(series.jobs[0].ground)
+    borne_out = {
+        seen.identity.number
+        for day in tracked.days
+        for seen in day.plants
+        if day.heeded and not seen.identity.provisional
+    }
     for position, day in enumerate(tracked.days):
         if day.failure:
             continue
         photo, job = series.photos[position], series.jobs[position]
         scale = scale_of(photo, calibrations, settings)
         assert scale
-        finds = [(seen, edits.dismissal(photo.id, seen)) for seen in day.plants]
+        finds = [(seen, edits.dismissal(photo.id, seen.identity.number)) for seen in day.plants]
         kept = [seen for seen, mark in finds if not mark]
-        counted = [seen for seen in kept if not seen.identity.provisional]
+        counted = [
+            who
+            for who in (seen.identity for seen in day.plants)
+            if not who.provisional or who.number in borne_out
+            for number in (who.number, *who.merged_with)
+            if not edits.dismissal(photo.id, number)
+        ]
         area_px = sum(seen.area_px for seen in kept)
-        now = Reading(photo, scale, sum(map(edits.count, counted)), area_px / scale.px_per_mm**2)
+        flaw, area_mm2 = next(flaws_of(photo, scale), None), area_px / scale.px_per_mm**2
+        now = _Scaled(photo.id, photo.taken_at, flaw, len(counted), area_mm2, photo, scale)
         doubt = sceptic.doubt(now, series.judged.get(photo.id))
         shared: dict[str, Any] = {
             "capture": photo.id,
@@ -200,7 +224,7 @@ def _measure_photos(
         }
         totals = BoxMeasurement(
             count=now.count,
-            unsure=sum(edits.count(seen) for seen in counted if doubt or seen.identity.doubt),
+            unsure=sum(bool(doubt or who.doubt) for who in counted),
             marked=len(finds) - len(kept),
             area_mm2=round(now.area_mm2, 2),
             green_cover=round(_cover(day, job, area_px, now.area_mm2), 5),
@@ -211,18 +235,6 @@ def _measure_photos(
         previous = previous if doubt else now
         shapes = tracked.shapes.get(position)
         yield MeasuredPhoto(photo, scale, totals, doubt, shapes, finds, shared)
-
-
-def _ground(settings: Settings, job: PhotoJob) -> BoxSettings:
-    """With no rim, the box's size says nothing, and all in view may be soil."""
-    if settings.box.has_rim or not job.px_per_mm:
-        return settings.box
-    sides = {
-        "length_mm": settings.optics.image_width_px,
-        "width_mm": settings.optics.image_height_px,
-    }
-    size = {name: px / job.px_per_mm for name, px in sides.items()}
-    return settings.box.model_copy(update=size | {"rim_mm": 0})
 
 
 def _plant(
@@ -244,6 +256,7 @@ def _plant(
         green=round(green, 1),
         blue=round(blue, 1),
         touching=seen.touching,
+        border_share=seen.border,
         leaves_frame=seen.leaves_frame,
         x_px=round(seen.centroid[0], 1),
         y_px=round(seen.centroid[1], 1),
@@ -258,7 +271,7 @@ def _cover(day: Day, job: PhotoJob, area_px: int, area_mm2: float) -> float:
     return min(1, area_mm2 / job.recipe.settings.box.soil_mm2)
 
 
-def _growth_rate(before: Reading, now: Reading) -> float | None:
+def _growth_rate(before: _Scaled, now: _Scaled) -> float | None:
     days = now.days_since(before)
     if not (now.area_mm2 and before.area_mm2 and days > 0):
         return None

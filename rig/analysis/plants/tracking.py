@@ -1,55 +1,96 @@
 """A lasting number for each plant of a box. Only earlier photos count, so numbers never change.
 
-A seedling stays rooted and grows over where it was. Each known plant therefore claims the find
-that covers its footprint. Points are complex numbers, in mm within the box's own frame, which is
-that of its first photo.
+Each known plant takes its own share of the next photo's finds, and what none explains is new.
+Points are complex numbers, in mm within the box's own frame, which is that of its first photo.
 """
 
 import math
-from collections import defaultdict
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import count
+from typing import NamedTuple
 
-import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from rig.analysis.plants.days import IdentityDoubt, PlantIdentity
 from rig.protocol.facts import Point
-from rig.vision.plants.registration import (
-    PX_PER_MM,
-    Move,
-    Points,
-    Stones,
-    outline_moves,
-    points_of,
-    register,
-)
-from rig.vision.plants.types import PlantMap
+from rig.protocol.settings import BoxSettings
+from rig.vision.picture import Floats
+from rig.vision.plants.forecast import Canopy, LeafForecast, Likeness, Stem
+from rig.vision.plants.look import Miniature, spread, values_at
+from rig.vision.plants.pairs import part_pairs
+from rig.vision.plants.parting import Portion, part_finds
+from rig.vision.plants.registration import Move, Stones, outline_moves, register
+from rig.vision.plants.types import Plant, PlantMap
 
 SWAY_MM = 4.0  # how far a leaf is expected to move between photos
 NEAR_MM = 15.0  # a new plant this close to one that vanished may be that one
-FOOTPRINT_POINTS = 120
-# Fits are shares of a footprint that lie under a find.
-LEAST_FIT, CLEAR_FIT, COVERED_FIT = 0.1, 0.25, 0.5
-RIVAL_SHARE = 0.5  # a second find that fits this nearly as well is a rival
-SHRUNK_SHARE = 0.4
+STILL_THERE = 0.5  # the share of a plant, or of its middle, that must lie on today's plant pixels
+LEAST_FIT, SHRUNK_SHARE = 0.25, 0.4
+MOST_GROWTH = 3.0  # in length, between two photos
 SPECK_MM2, SPECK_SHARE = 3.0, 0.1  # under both, of the photo's mean find, it must grow to count
 LEAST_WITNESSES = 4  # plants, where they alone must show how the box was put down
 REFERENCES = 3  # earlier photos to try, in case the latest was a poor one
 LOOSE_SHARE = 0.3  # of a plant's area: a smaller find within a plant's width of it may be its leaf
+EMERGING_DAYS = 7.5  # after a box's first plant
+ROOM = 0.3  # of the distance at which plants are sown: a new one comes up no nearer to another
+MOST_RISK, RISK_KEPT = 0.04, 0.95  # what a plant got wrong, it hands on to its next day
+CLOSED_COVER, HEMMED_IN = 0.7, 0.3  # of the soil, and of a plant's outline
+
+
+class Followed(NamedTuple):
+    shape: Plant
+    identity: PlantIdentity
+
+
+@dataclass(frozen=True, eq=False)
+class Visit:
+    """One photo, as it lies in its box."""
+
+    found: PlantMap
+    canopy: Callable[[], Canopy]  # loaded only when needed
+    pose: Move
+    registered: bool
+    day: float
+
+    @property
+    def look(self) -> Miniature:
+        return self.canopy().look
+
+    @cached_property
+    def area_mm2(self) -> float:
+        return sum(map(self.area_of, self.found.plants))
+
+    @property
+    def from_box(self) -> Move:
+        return self.pose.back.then(self.look.to_photo.back)
+
+    def area_of(self, plant: Plant) -> float:
+        return plant.area_px * abs(self.pose.turn) ** 2
+
+    def likeness(self, plant: Plant) -> Likeness:
+        return Likeness.of(plant, self.canopy(), self.pose)
 
 
 @dataclass(eq=False)
 class Track:
-    number: int
-    first: Points  # its footprint when first seen, which is close about the stem
-    last: Points  # and when last seen surely and alone
-    area_mm2: float
-    proven: bool  # seen surely at least once; else it may be a loose leaf
-    placed: bool  # its place comes from a registered photo
+    """A plant as it was last seen."""
+
+    shape: Plant
+    identity: PlantIdentity
+    visit: Visit
+    proven: bool  # counted at least once; else it may be a speck or a loose leaf
+    competes: bool  # for pixels. If not, it gets only a whole find that no other plant explains
     present: bool = True
+
+    @cached_property
+    def last(self) -> Likeness:
+        return self.visit.likeness(self.shape)
+
+    @property
+    def stem(self) -> Stem:
+        return Stem(*self.identity.stem)
 
 
 @dataclass(frozen=True)
@@ -60,119 +101,138 @@ class Placed:
     registered: bool
 
 
-class Canopy:
-    """One photo's finds, and which of them is nearest to each spot."""
-
-    def __init__(self, found: PlantMap, px_per_mm: float) -> None:
-        self.plants = found.plants
-        self.px_per_mm = px_per_mm
-        self.mean_area_px = sum(p.area_px for p in found.plants) / max(1, len(found.plants))
-        self.points = [points_of(plant, px_per_mm) for plant in found.plants]
-        self._shrink = PX_PER_MM / px_per_mm
-        shape = [int(side * self._shrink) + 2 for side in (found.height_px, found.width_px)]
-        owner = np.zeros(shape, np.int32)
-        for index, points in enumerate(self.points, 1):
-            owner[self._cells(points, owner)] = index
-        distance, labels = cv2.distanceTransformWithLabels(
-            (owner == 0).view(np.uint8), cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL
-        )
-        nearest = np.asarray(labels, np.int32)
-        self._distance_mm = np.asarray(distance) / PX_PER_MM
-        owners = np.zeros(int(nearest.max()) + 1, np.int32)
-        owners[nearest[owner > 0]] = owner[owner > 0] - 1
-        self._nearest = owners[nearest]
-
-    def fits(self, footprint_px: Points) -> NDArray[np.float64]:
-        cells = self._cells(footprint_px, self._nearest)
-        closeness = np.exp(-((self._distance_mm[cells].clip(0, 100) / SWAY_MM) ** 2))
-        return np.bincount(self._nearest[cells], closeness, len(self.plants)) / len(footprint_px)
-
-    def may_belong(self, index: int, other: int) -> bool:
-        """Shoots and stalks can drop out of a mask, which leaves their leaves lying loose."""
-        part, plant = self.plants[index], self.plants[other]
-        apart = math.dist(part.centroid, plant.centroid)
-        return part.area_px < LOOSE_SHARE * plant.area_px and apart < plant.width_px
-
-    def _cells(self, points: Points, grid: NDArray[np.int32]) -> tuple[NDArray[np.intp], ...]:
-        small = (points * self._shrink).round()
-        sides = zip((small.imag, small.real), grid.shape, strict=True)
-        return tuple(values.clip(0, side - 1).astype(np.intp) for values, side in sides)
-
-
 class Tracker:
-    def __init__(self, *, never_moves: bool = False) -> None:
-        self._never_moves = never_moves
-        self.tracks: list[Track] = []
+    def __init__(self, box: BoxSettings) -> None:
+        self.tracks: dict[int, Track] = {}
+        self._box = box
         self._earlier: list[Placed] = []
+        self._green_on = math.inf
 
     def place(
         self,
         stones: Callable[[], Stones],
         soil: tuple[Point, ...] | None,
-        canopy: Canopy,
+        canopy: Callable[[], Canopy],
         known: tuple[Move, bool] | None,
     ) -> tuple[Move, bool]:
         """The next photo's pose unless it is `known`, and whether the stones tie it to the box."""
         if not self.tracks:  # with no plant to get wrong, the frame can start here
             self._earlier.clear()
-            known = Move(1 / canopy.px_per_mm + 0j, 0j), True
-        elif self._never_moves:
-            known = Move(1 / canopy.px_per_mm + 0j, 0j), True
-        pose, registered = known or self._register(stones(), canopy)
+            known = known or (Move(1 / canopy().look.px_per_mm + 0j, 0j), True)
+        elif self._box.never_moves:
+            known = known or (Move(1 / canopy().look.px_per_mm + 0j, 0j), True)
+        pose, registered = known or self._register(stones(), canopy())
         self._earlier.append(Placed(stones, soil, pose, registered))
         return pose, registered
 
-    def follow(self, canopy: Canopy, pose: Move, *, registered: bool) -> list[PlantIdentity]:
-        """An identity for each find. A photo that is not registered changes no known plant."""
-        known = [track for track in self.tracks if track.placed or not registered]
-        fits = {track: _fits(track, canopy, pose) for track in known} if canopy.plants else {}
-        claims = _claims(fits)
-        claimants = {track for tracks in claims.values() for track in tracks}
-        vanished = [t for t in known if t.present and t.proven and t not in claimants]
-        # Finds that nothing claims, though they lie on much of a known plant.
-        rivals = {
-            track: {int(i) for i in np.flatnonzero(fit >= RIVAL_SHARE * fit.max())} - set(claims)
-            for track, fit in fits.items()
-            if track in claimants
-        }
-        identities = []
-        for index, plant in enumerate(canopy.plants):
-            points = pose(canopy.points[index])
-            footprint = points[np.linspace(0, len(points) - 1, FOOTPRINT_POINTS).astype(int)]
-            area_mm2 = plant.area_px * abs(pose.turn) ** 2
-            if index in claims:
-                track, *others = claims[index]
-                doubt = _doubt(
-                    track, fits[track][index], area_mm2, bool(others), bool(rivals[track])
-                )
+    def follow(self, visit: Visit) -> list[Followed]:
+        """The photo's plants. It changes nothing until they are remembered."""
+        known = [t for t in self.tracks.values() if t.visit.registered or not visit.registered]
+        expected = {t: _forecast(t, visit) for t in known if t.present and t.competes}
+        there = {t: f for t, f in expected.items() if max(f.support, f.rooted) >= STILL_THERE}
+        room_mm = ROOM * math.sqrt(self._box.soil_mm2 / self._box.plants_per_box)
+        finds, forecasts = visit.found.plants, list(there.values())
+        parts = part_finds(
+            finds, forecasts, visit.canopy(), early=self._is_early(visit), room_mm=room_mm
+        )
+        owners = list(there)
+        own = {owners[part.owner]: part for part in parts if part.owner is not None}
+        missing = [track for track in known if track not in own]
+        strangers = []
+        for part in (part for part in parts if part.owner is None):
+            if track := None if part.cut else _returning(missing, part.shape, visit):
+                missing.remove(track)
+                own[track] = part
             else:
-                others, doubt = [], None
-                if any(index in finds for finds in rivals.values()):
-                    doubt = IdentityDoubt.SPLIT
-                elif any(abs(t.last[:, None] - footprint).min() < NEAR_MM for t in vanished):
-                    doubt = IdentityDoubt.MOVED
-                elif any(canopy.may_belong(index, other) for other in claims):
-                    doubt = IdentityDoubt.LOOSE
-                number = len(self.tracks) + 1
-                track = Track(number, footprint, footprint, area_mm2, False, registered)
-                self.tracks.append(track)
-                claimants.add(track)
-            speck = area_mm2 < SPECK_MM2 and plant.area_px < SPECK_SHARE * canopy.mean_area_px
-            provisional = not track.proven and (
-                speck or doubt in (IdentityDoubt.SPLIT, IdentityDoubt.LOOSE)
-            )
-            if not registered:
-                doubt = IdentityDoubt.UNREGISTERED
-            if doubt is None and not provisional:
-                track.proven = True
-                if not plant.touching:
-                    track.last, track.area_mm2 = footprint, area_mm2
-            merged_with = tuple(sorted(other.number for other in others))
-            identities.append(PlantIdentity(track.number, merged_with, doubt, provisional))
-        if registered:
-            for track in known:
-                track.present = track in claimants
-        return identities
+                strangers.append(part)
+        hidden = [t for t in missing if t.proven and t in there and there[t].support > 0.9]
+        plants = [self._again(track, part, visit) for track, part in own.items()]
+        vanished = [t for t in missing if t.present and t.proven and t not in hidden]
+        strangers = part_pairs(strangers, [plant.shape for plant in plants], visit.look, room_mm)
+        strangers.sort(key=lambda part: part.shape.bbox[1::-1])
+        neighbours = [plant.shape for plant in plants]
+        for part, number in zip(strangers, self.unused_numbers(), strict=False):
+            plants.append(self._new(number, part, visit, neighbours, vanished))
+        return _with_hidden(plants, hidden, visit)
+
+    def doubted(self, plant: Followed, border: float, visit: Visit) -> PlantIdentity:
+        """With the doubts that come of its neighbours, and of the whole photo."""
+        identity, before = plant.identity, self.tracks.get(plant.identity.number)
+        risk = math.hypot(identity.risk, RISK_KEPT * before.identity.risk if before else 0)
+        cover = visit.found.green_cover or visit.area_mm2 / self._box.soil_mm2
+        reasons = {
+            IdentityDoubt.CANOPY: cover >= CLOSED_COVER and border >= HEMMED_IN,
+            IdentityDoubt.MERGED: bool(identity.merged_with),
+            IdentityDoubt.UNREGISTERED: not visit.registered,
+            IdentityDoubt.OVERLAP: risk > MOST_RISK,
+        }
+        doubt = next((d for d in IdentityDoubt if d is identity.doubt or reasons.get(d)), None)
+        return replace(identity, doubt=doubt, risk=round(risk, 3))
+
+    def remember(self, visit: Visit, plants: Sequence[Followed], *, heeded: bool) -> None:
+        """A photo that is not registered, or not heeded, changes no plant that better ones show."""
+        numbers = {n for _, each in plants for n in (each.number, *each.merged_with)}
+        if heeded and any(not identity.provisional for _, identity in plants):
+            self._green_on = min(self._green_on, visit.day)
+        for shape, identity in plants:
+            before = self.tracks.get(identity.number)
+            if not before or (heeded and (visit.registered or not before.visit.registered)):
+                proven = heeded and not identity.provisional
+                likely = heeded and self._is_early(visit) and not _is_speck(shape, visit)
+                self.tracks[identity.number] = Track(
+                    shape, identity, visit, proven, proven or likely
+                )
+        if heeded and visit.registered:
+            for number, track in self.tracks.items():
+                track.present = number in numbers
+
+    def unused_numbers(self, taken: Collection[int] = ()) -> Iterator[int]:
+        return (n for n in count(1) if n not in self.tracks and n not in taken)
+
+    def stem_of(self, number: int, shape: Plant, visit: Visit) -> tuple[complex, float]:
+        track = self.tracks.get(number)
+        if track and track.stem.settled:
+            return track.identity.stem
+        now = visit.likeness(shape)
+        stem = Stem.guess(now)
+        if track:
+            stem = track.stem.refined(track.last, now.distances_mm, now.to_box.back)
+        return stem.place, stem.within
+
+    def _is_early(self, visit: Visit) -> bool:
+        return visit.day - self._green_on <= EMERGING_DAYS
+
+    def _again(self, track: Track, part: Portion, visit: Visit) -> Followed:
+        before, shape = track.identity, part.shape
+        provisional = not track.proven and _is_speck(shape, visit)
+        doubt: IdentityDoubt | None = None
+        if before.doubt is IdentityDoubt.MERGED and not before.merged_with:
+            doubt = before.doubt  # time does not part what was one outline from the start
+        elif visit.area_of(shape) < SHRUNK_SHARE * track.visit.area_of(track.shape):
+            doubt = IdentityDoubt.SHRANK
+        elif before.doubt in (IdentityDoubt.SPLIT, IdentityDoubt.LOOSE) and part.cut:
+            doubt = before.doubt
+        stem = self.stem_of(before.number, shape, visit)
+        return Followed(
+            shape, PlantIdentity(before.number, (), doubt, provisional, part.risk, stem)
+        )
+
+    def _new(
+        self, number: int, part: Portion, visit: Visit, others: list[Plant], vanished: list[Track]
+    ) -> Followed:
+        shape, doubt = part.shape, None
+        points = visit.likeness(shape).points if vanished else np.zeros(0, complex)
+        if part.several:
+            doubt = IdentityDoubt.MERGED
+        elif any(abs(t.last.points[:, None] - points).min() < NEAR_MM for t in vanished):
+            doubt = IdentityDoubt.MOVED
+        elif any(_may_belong(shape, other) for other in others):
+            doubt = IdentityDoubt.LOOSE
+        elif part.cut:
+            doubt = IdentityDoubt.SPLIT
+        provisional = doubt is IdentityDoubt.LOOSE or _is_speck(shape, visit)
+        stem = self.stem_of(number, shape, visit)
+        return Followed(shape, PlantIdentity(number, (), doubt, provisional, 0, stem))
 
     def _register(self, stones: Stones, canopy: Canopy) -> tuple[Move, bool]:
         """A photo that matches only photos that were not registered is not registered either."""
@@ -182,27 +242,26 @@ class Tracker:
             if move := register(stones, photo.stones()):
                 return move.then(photo.pose), photo.registered
         guesses = list(_guesses(stones, self._earlier))
-        best = max(guesses, key=partial(self._agreement, canopy))
+        best = max(guesses, key=lambda guess: sum(self._fits(canopy, guess)))
         return best, stones.featureless and self._plants_prove(canopy, best, guesses)
 
     def _plants_prove(self, canopy: Canopy, pose: Move, guesses: list[Move]) -> bool:
         """On plain ground: nearly all known plants lie under finds, as in no other pose."""
-        known = [track for track in self.tracks if track.present and track.placed]
-        if len(known) < LEAST_WITNESSES or not canopy.plants:
+        if len(self._fits(canopy, pose)) < LEAST_WITNESSES:
             return False
 
         def share(tried: Move) -> float:
-            return float(np.mean([_fits(t, canopy, tried).max() >= COVERED_FIT for t in known]))
+            return float(np.mean(np.array(self._fits(canopy, tried)) >= STILL_THERE))
 
         turned = [guess for guess in guesses if (guess.turn / pose.turn).real < 0.5]
         shifted = [pose.then(Move(1, NEAR_MM * 1j**quarter)) for quarter in range(4)]
         return share(pose) >= 0.8 and all(share(other) <= 0.5 for other in (*turned, *shifted))
 
-    def _agreement(self, canopy: Canopy, pose: Move) -> float:
-        """How well the known plants lie under the finds, if the box was put down like this."""
-        if not canopy.plants:
-            return 0
-        return sum(float(_fits(t, canopy, pose).max()) for t in self.tracks if t.present)
+    def _fits(self, canopy: Canopy, pose: Move) -> list[float]:
+        """How well each known plant lies under the finds, if the box was put down like this."""
+        from_box = pose.back.then(canopy.look.to_photo.back)
+        known = (t for t in self.tracks.values() if t.present and t.proven and t.visit.registered)
+        return [_fit(values_at(canopy.distances_mm, from_box(t.last.points))) for t in known]
 
 
 def _guesses(stones: Stones, earlier: list[Placed]) -> Iterator[Move]:
@@ -212,33 +271,48 @@ def _guesses(stones: Stones, earlier: list[Placed]) -> Iterator[Move]:
     yield earlier[-1].pose
 
 
-def _fits(track: Track, canopy: Canopy, pose: Move) -> NDArray[np.float64]:
-    return canopy.fits(pose.back(np.concatenate([track.first, track.last])))
+def _forecast(track: Track, visit: Visit) -> LeafForecast:
+    growth = math.sqrt(visit.area_mm2 / track.visit.area_mm2)
+    return LeafForecast(
+        track.last, track.stem, min(growth, MOST_GROWTH), visit.from_box, visit.canopy()
+    )
 
 
-def _claims(fits: dict[Track, NDArray[np.float64]]) -> dict[int, list[Track]]:
-    """For each claimed find, the plant whose number it takes, then those that it has grown over."""
-    bids: dict[int, list[Track]] = defaultdict(list)
-    for track, fit in fits.items():
-        if fit.max() >= (LEAST_FIT if track.present else COVERED_FIT):
-            bids[int(fit.argmax())].append(track)
-    claims = {}
-    for index, tracks in bids.items():
-        # A plant that was pulled does not come back when a neighbour's leaf covers its place.
-        tracks = [t for t in tracks if t.present] or tracks
-        under = [t for t in tracks if t.proven and t.present and fits[t][index] >= COVERED_FIT]
-        best = max(tracks, key=lambda t: (t.proven, fits[t][index]))
-        claims[index] = sorted(under, key=lambda t: -t.area_mm2) or [best]
-    return claims
+def _fit(distances_mm: Floats) -> float:
+    return float(np.exp(-((distances_mm.clip(0, 100) / SWAY_MM) ** 2)).mean())
 
 
-def _doubt(
-    track: Track, fit: float, area_mm2: float, merged: bool, split: bool
-) -> IdentityDoubt | None:
-    reasons = {
-        IdentityDoubt.MERGED: merged,
-        IdentityDoubt.SPLIT: split,
-        IdentityDoubt.MOVED: fit < CLEAR_FIT,
-        IdentityDoubt.SHRANK: area_mm2 < SHRUNK_SHARE * track.area_mm2,
-    }
-    return next((doubt for doubt, holds in reasons.items() if holds), None)
+def _returning(missing: Sequence[Track], shape: Plant, visit: Visit) -> Track | None:
+    """The plant that was last seen where this find is."""
+    centre = complex(visit.pose(np.array(complex(*shape.centroid))))
+    reach = shape.width_px * abs(visit.pose.turn) + NEAR_MM
+    near = [track for track in missing if abs(track.stem.place - centre) < reach]
+    if not near:
+        return None
+    now = visit.likeness(shape)
+    fits = {t: _fit(values_at(now.distances_mm, now.to_box.back(t.last.points))) for t in near}
+    fitting = [t for t, fit in fits.items() if fit >= (LEAST_FIT if t.present else STILL_THERE)]
+    return max(fitting, key=lambda t: (t.present, t.proven, fits[t]), default=None)
+
+
+def _with_hidden(plants: list[Followed], hidden: list[Track], visit: Visit) -> list[Followed]:
+    """A plant that others have grown over still counts, with the one that lies on its stem."""
+    if hidden and plants:
+        owners = spread(visit.look.owners([plant.shape for plant in plants]))
+        stems = visit.from_box(np.array([track.stem.place for track in hidden]))
+        for track, over in zip(hidden, (values_at(owners, stems) - 1).tolist(), strict=True):
+            shape, identity = plants[over]
+            under = (*identity.merged_with, track.identity.number)
+            plants[over] = Followed(shape, replace(identity, merged_with=under))
+    return plants
+
+
+def _is_speck(plant: Plant, visit: Visit) -> bool:
+    mean_mm2 = visit.area_mm2 / max(1, len(visit.found.plants))
+    return visit.area_of(plant) < min(SPECK_MM2, SPECK_SHARE * mean_mm2)
+
+
+def _may_belong(part: Plant, plant: Plant) -> bool:
+    """Shoots and stalks can drop out of a mask, which leaves their leaves lying loose."""
+    apart = math.dist(part.centroid, plant.centroid)
+    return part.area_px < LOOSE_SHARE * plant.area_px and apart < plant.width_px

@@ -29,7 +29,7 @@ class ReleasedPlant(BaseModel):
     model_config = MASKS_AS_TEXT
 
     plant: Plant
-    crop: PlantRow | None  # None for plants that have grown together
+    crop: PlantRow | None  # None for plants that cannot be told apart
 
 
 class ReleasedPhoto(BaseModel):

@@ -29,7 +29,7 @@ PLANT_SPAN = 0.93  # of a crop's side, as in the published dataset
 WHY_NO_CROP = {
     Dismissal.STRAY_WEED: "a person marked them as stray weeds",
     Dismissal.FALSE_FIND: "a person marked them as false finds",
-    None: "they are plants that have grown together, which the COCO file marks iscrowd",
+    None: "they are plants that cannot be told apart, which the COCO file marks iscrowd",
 }
 DISTRUSTED = "a person found their photo's masks wrong, so the COCO file leaves that photo out"
 
@@ -80,7 +80,7 @@ class PhotoRows:
                 photo.annotated = False
                 continue
             for plant, shape in ((each.measurement, each.shape) for each in measured.plants):
-                alone = self._options.keep_touching or plant.alone
+                alone = self._options.keep_touching or plant.apart
                 if plant.mark or not alone:
                     self.no_crop[WHY_NO_CROP[plant.mark]] += 1
                 if not plant.mark:
@@ -164,7 +164,8 @@ class PhotoRows:
             scale_source=plant.scale_source,
             shows_label=self._study.settings.box.has_rim
             and not _all_on_soil(x, y, side, self._soil[image.image_id]),
-            touching=not plant.alone,
+            touching=plant.touching or not plant.apart,
+            border_share=plant.border_share,
             leaves_frame=plant.leaves_frame,
             fold=given.fold,
             plant_fold=given.plant_fold,

@@ -10,7 +10,7 @@ import numpy as np
 from rig.protocol.settings import BoxSettings
 from rig.vision.plants.grouping import Group
 from rig.vision.plants.pieces import centroid
-from rig.vision.plants.types import Mask, Plant, Rgb, pack_mask
+from rig.vision.plants.types import Mask, Plant, Rgb, Triple, pack_mask
 
 _PIXEL_CORNERS = np.array([(0, 0), (1, 0), (0, 1), (1, 1)], np.int32)
 _CLUMP = 1.5  # times the area of one plant
@@ -24,22 +24,34 @@ def measure_plant(group: Group, rgb: Rgb) -> Plant:
     for piece in group.pieces:
         rows, columns = piece.mask.shape
         mask[piece.y - y : piece.y - y + rows, piece.x - x : piece.x - x + columns] |= piece.mask
-    # Around the pixels' corners, so that the hull is never smaller than the area.
-    hull = cv2.convexHull((cv2.convexHull(points) + _PIXEL_CORNERS).reshape(-1, 2))
-    centre_x, centre_y = centroid(mask).tolist()
     colour = cv2.mean(rgb[y : y + height, x : x + width], mask.view(np.uint8))
     red, green, blue, *_ = np.array(colour).tolist()
+    plant = measure_mask(mask, (x, y), (red, green, blue), (rgb.shape[1], len(rgb)))
+    return replace(plant, touching=group.touches_another)
+
+
+def measure_mask(
+    mask: Mask, corner: tuple[int, int], colour: Triple, frame: tuple[int, int]
+) -> Plant:
+    """The mask lies at `corner`, in a photo whose width and height are `frame`."""
+    left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
+    mask = np.ascontiguousarray(mask[top : top + height, left : left + width])
+    x, y = corner[0] + left, corner[1] + top
+    edges, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    # Around the pixels' corners, so that the hull is never smaller than the area.
+    hull = cv2.convexHull((cv2.convexHull(np.concatenate(edges)) + _PIXEL_CORNERS).reshape(-1, 2))
+    centre_x, centre_y = centroid(mask).tolist()
     return Plant(
         bbox=(x, y, width, height),
         packed_mask=pack_mask(mask),
-        area_px=group.area,
+        area_px=int(np.count_nonzero(mask)),
         centroid=(x + centre_x, y + centre_y),
         width_px=float(np.linalg.norm(hull - hull[:, 0], axis=-1).max()),
         perimeter_px=_perimeter(mask),
         hull_area_px=cv2.contourArea(hull),
-        mean_rgb=(red, green, blue),
-        touching=group.touches_another,
-        leaves_frame=min(x, y) == 0 or x + width == rgb.shape[1] or y + height == rgb.shape[0],
+        mean_rgb=colour,
+        touching=False,
+        leaves_frame=min(x, y) == 0 or x + width == frame[0] or y + height == frame[1],
     )
 
 

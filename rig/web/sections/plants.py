@@ -83,7 +83,7 @@ def plant_page(render: Render, study: TheStudy, rig: TheRig, number: int, plant:
         areas=[
             ((row.day - first).days, row.area_mm2)
             for row in (day.measurement for day in days)
-            if not row.merged_with
+            if row.apart
         ],
     )
 
