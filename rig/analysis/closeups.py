@@ -1,13 +1,15 @@
-"""Single photos and single plants, for pages. All is read from what is computed already."""
+"""Single photos and single plants, for pages. No photo is decoded for them."""
 
 from dataclasses import dataclass
 
-from rig.analysis.measurements import boxes_so_far, measured_so_far
+from rig.analysis.measurements import measured_so_far
 from rig.analysis.pipeline.inputs import read_snapshot
+from rig.analysis.pipeline.run import followed_until
 from rig.analysis.plants.rows import (
     BoxMeasurement,
     MaskedPlant,
     PlantMeasurement,
+    measure_box,
 )
 from rig.protocol.problems import Problem
 from rig.protocol.state import State
@@ -28,6 +30,7 @@ class OutlinedPhoto:
     totals: BoxMeasurement
     plants: list[MaskedPlant]
     doubt: Problem | None  # why its measurements are withheld
+    pose: list[tuple[float, float]]  # a turn and a shift, as complex numbers: to mm in the box
 
 
 @dataclass(frozen=True)
@@ -41,12 +44,19 @@ def outlined_photo(study: StudyFolder, capture_id: int) -> OutlinedPhoto | None:
     capture = view_capture(study, capture_id)
     if capture.box is None or capture.state is not State.ACCEPTED:
         return None
-    boxes = boxes_so_far(read_snapshot(study, [capture.box]), [capture_id])
+    snapshot = read_snapshot(study, [capture.box])
+    boxes = [
+        measure_box(
+            own, followed_until(study, own, capture_id, {capture_id}), snapshot.calibrations
+        )
+        for own in snapshot.boxes
+    ]
     for photo in (photo for box in boxes for photo in box.photos):
         if photo.capture.id == capture_id and photo.shapes:
             found = photo.shapes.found
             size = found.width_px, found.height_px
-            return OutlinedPhoto(*size, _view(found), photo.totals, photo.plants, photo.doubt)
+            pose = [(part.real, part.imag) for part in photo.pose]
+            return OutlinedPhoto(*size, _view(found), photo.totals, photo.plants, photo.doubt, pose)
     return None
 
 

@@ -2,8 +2,9 @@
 
 from sqlmodel import Session
 
-from rig.analysis.measurements import boxes_so_far
 from rig.analysis.pipeline.inputs import take_snapshot
+from rig.analysis.pipeline.run import followed_until
+from rig.analysis.plants.rows import measure_box
 from rig.analysis.plants.spots import heart_of
 from rig.base.errors import BadInput, NotFound
 from rig.protocol.state import State
@@ -23,7 +24,9 @@ def dismiss_plant(
     with study.read() as db:
         box = accepted_box(db, capture_id)
         snapshot = take_snapshot(study, db, [box])
-    (measured,) = boxes_so_far(snapshot, [capture_id])
+    (series,) = snapshot.boxes
+    tracked = followed_until(study, series, capture_id, [capture_id])
+    measured = measure_box(series, tracked, snapshot.calibrations)
     photo = next((each for each in measured.photos if each.capture.id == capture_id), None)
     if photo is None:
         raise BadInput(f"Photo {capture_id} is not measured yet. Wait until it is measured.")

@@ -19,6 +19,7 @@ from rig.analysis.pipeline.inputs import (
     take_snapshot,
 )
 from rig.analysis.pipeline.run import track_in_background
+from rig.analysis.plants.queue import DoubtfulPlant, doubtful_plants, in_order
 from rig.analysis.plants.rows import BoxMeasurement, Failure
 from rig.analysis.plants.tables import boxes_csv
 from rig.base.errors import BadInput
@@ -64,6 +65,7 @@ class Overview:
     failures: list[Failure] = field(default_factory=list)
     pending: list[int] = field(default_factory=list)  # photos not measured yet
     withheld: list[Failure] = field(default_factory=list)
+    doubtful: list[DoubtfulPlant] = field(default_factory=list)  # the gravest first
     obstacle: str = ""  # why nothing can be measured
 
 
@@ -78,6 +80,7 @@ class BoxSummary:
     pending: list[int]
     withheld: list[Failure]
     stale: bool
+    doubtful: list[DoubtfulPlant]
 
 
 class Overviews:
@@ -150,6 +153,7 @@ class Overviews:
                 measured.pending,
                 measured.withheld,
                 measured.stale,
+                list(doubtful_plants(measured)),
             )
         self._summaries = {box: summaries.get(box) or self._summaries[box] for box in revisions}
         self.latest = _joined(list(self._summaries.values()), study.settings.box)
@@ -171,6 +175,7 @@ def _joined(summaries: Sequence[BoxSummary], settings: BoxSettings) -> Overview:
         failures=[each for summary in summaries for each in summary.failures],
         pending=[each for summary in summaries for each in summary.pending],
         withheld=[each for summary in summaries for each in summary.withheld],
+        doubtful=in_order(each for summary in summaries for each in summary.doubtful),
     )
 
 

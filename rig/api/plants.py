@@ -133,7 +133,7 @@ class Measuring(Opened):
         return self._change(dismiss_plant, who, why, photo, number, dismissal)
 
     def box_so_far(self, box: int) -> tuple[Measurements, BoxCurve]:
-        """A box's rows and its curve. This and the next three compute nothing, and never wait."""
+        """A box's rows and its curve. This and the next three decode no photo."""
         from rig.analysis.growth import box_curve
         from rig.analysis.measurements import measured_so_far
         from rig.study.db.lookup import get_box

@@ -5,6 +5,7 @@ from pathlib import Path
 from rig.api.audit import Auditing
 from rig.api.corrections import Correcting
 from rig.api.dataset import Releasing
+from rig.api.outlines import Outlining
 from rig.api.parameters import File
 from rig.api.photos import Photographing
 from rig.api.pixels import Labelling
@@ -22,6 +23,7 @@ class Study(
     Correcting,
     Calibrating,
     Measuring,
+    Outlining,
     Labelling,
     Auditing,
     Releasing,

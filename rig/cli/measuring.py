@@ -15,6 +15,7 @@ from rig.cli.corrections import describe_entry
 from rig.cli.output import finish, table
 
 if TYPE_CHECKING:
+    from rig.api.outlines import OutlineFile
     from rig.api.records import BoxMeasurement, Calibrated, CalibrationView, PlantMeasurement
 
 group = CommandGroup("Plants")
@@ -70,6 +71,20 @@ def measure(call: partial[MeasuredRows[Any]]) -> None:
     finish(rows, Report(text, attention=rows.needs_attention))
 
 
+@group.runs(Study.outlines)
+def outlines(call: partial[list[OutlineFile]]) -> None:
+    files = call()
+    photos = count(len(files), "photo")
+    if out := call.keywords["out"]:
+        text = f"Wrote the outlines of {photos} to {out}."
+    elif changed := sum(file.changed for file in files):
+        plants = count(changed, "plant")
+        text = f"Read the outlines of {photos}, which changed {plants}. `rig undo` takes that back."
+    else:
+        text = f"Read the outlines of {photos}. No plant differs."
+    finish(files, text)
+
+
 group.shows(Study.plant)(describe_entry)
 group.shows(Study.use_method)(describe_entry)
 
@@ -94,6 +109,7 @@ def _remarks(plant: PlantMeasurement) -> str:
         plant.mark and plant.mark.replace("_", " "),
         plant.doubt and f"unsure: {plant.doubt}",
         plant.merged_with and f"hides {' '.join(map(str, plant.merged_with))}",
+        plant.mask_origin != "machine" and plant.mask_origin,
         plant.touching and "touching",
         plant.leaves_frame and "leaves the frame",
     )

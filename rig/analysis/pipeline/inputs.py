@@ -2,19 +2,22 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
+from pydantic import TypeAdapter
 from sqlmodel import Session, col, func, select
 
 from rig.analysis.pipeline.cache import MeasurementCache
 from rig.analysis.pipeline.jobs import DayJob, Judgement, PhotoJob, Recipe, digest
+from rig.analysis.plants.drawn import Redrawing
 from rig.analysis.plants.flaws import flaws_of
 from rig.base.errors import BadInput
 from rig.protocol.rulebook import Rulebook
 from rig.protocol.settings import Settings
 from rig.protocol.state import State
 from rig.study.db.lookup import get_box
-from rig.study.db.models import Box, Calibration, Capture, DismissedFind, LabelledPixel
+from rig.study.db.models import Box, Calibration, Capture, DismissedFind, LabelledPixel, OutlineEdit
 from rig.study.folder import StudyFolder
 from rig.study.photos.calibrations import all_calibrations, scale_of
 from rig.study.photos.captures import CaptureView, views
@@ -23,6 +26,8 @@ from rig.vision.plants import bayes
 from rig.vision.plants.method import Method
 from rig.vision.plants.segmenter import Segmenter
 from rig.vision.plants.types import PAPER_BAYES, BayesModel
+
+_REDRAWING: TypeAdapter[Redrawing] = TypeAdapter(Redrawing)
 
 
 @dataclass(frozen=True)
@@ -34,20 +39,21 @@ class BoxPhotos:
     jobs: list[PhotoJob] = field(default_factory=list)
     dismissed: dict[int, list[DismissedFind]] = field(default_factory=dict)  # by photo
     judged: dict[int, Judgement] = field(default_factory=dict)
+    edits: dict[int, list[Redrawing]] = field(default_factory=dict)
 
-    @property
+    @cached_property
     def days(self) -> list[DayJob]:
         days = []
         for photo, job in zip(self.photos, self.jobs, strict=True):
             scale = scale_of(photo, (), job.recipe.settings)
             flaw = next(flaws_of(photo, scale), None) if scale else None
             marks = tuple((row.x, row.y) for row in self.dismissed.get(photo.id, ()))
-            judged = self.judged.get(photo.id)
-            days.append(DayJob(job, photo.id, photo.taken_at, flaw, judged, marks))
+            judged, edits = self.judged.get(photo.id), tuple(self.edits.get(photo.id, ()))
+            days.append(DayJob(job, photo.id, photo.taken_at, flaw, judged, marks, edits))
         return days
 
     def positions(self, shaped: Collection[int] = ()) -> set[int]:
-        """Of the photos whose masks are needed: the `shaped` ones, and those with edits."""
+        """Of the photos whose masks are needed: the `shaped` ones, and those with marks."""
         ids = enumerate(photo.id for photo in self.photos)
         return {position for position, each in ids if each in shaped or each in self.dismissed}
 
@@ -97,6 +103,10 @@ def take_snapshot(
     edits = select(Capture.box, DismissedFind).join_from(DismissedFind, Capture).where(*wanted)
     for box, row in db.exec(edits.order_by(col(DismissedFind.id))):
         series[box].dismissed.setdefault(row.capture_id, []).append(row)
+    drawn = select(Capture.box, OutlineEdit).join_from(OutlineEdit, Capture).where(*wanted)
+    for box, edit in db.exec(drawn.order_by(col(OutlineEdit.id))):
+        outlines = _REDRAWING.validate_python(edit.outlines)
+        series[box].edits.setdefault(edit.capture_id, []).append(outlines)
     judged = select(Capture).where(*wanted, col(Capture.trusted).is_not(None))
     for each in db.exec(judged):
         series[each.box].judged[each.id] = Judgement(bool(each.trusted), each.judged_mm2 or 0)
@@ -124,10 +134,11 @@ def box_revisions(study: StudyFolder, db: Session) -> dict[int, BoxRevision]:
     said = Capture.session, Capture.taken_at, Capture.trusted, Capture.judged_mm2
     photos = dict(db.exec(by_box(Capture.id, *said)).all())
     edits = dict(db.exec(by_box(DismissedFind.id).join_from(DismissedFind, Capture)).all())
+    drawn = dict(db.exec(by_box(OutlineEdit.id).join_from(OutlineEdit, Capture)).all())
     dates = func.json_array(Box.sown_on, Box.emerged_on, Box.started_on, Box.ended_on, Box.ending)
     return {
         box: BoxRevision(
-            digest(species, photos.get(box), edits.get(box), recipe),
+            digest(species, photos.get(box), edits.get(box), drawn.get(box), recipe),
             f"{own_dates} {shared}",
             editions.get(box),
         )

@@ -7,6 +7,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import NamedTuple
 
+from rig.analysis.plants.drawn import Redrawing
 from rig.protocol.facts import Point
 from rig.protocol.problems import Problem
 from rig.protocol.settings import BoxSettings, Settings
@@ -74,7 +75,7 @@ class Judgement(NamedTuple):
 
 @dataclass(frozen=True)
 class DayJob:
-    """One photo in its box's series, with all that tells whether later days may build on it."""
+    """One photo in its box's series, with all that people have said of it."""
 
     photo: PhotoJob
     capture: int
@@ -82,10 +83,11 @@ class DayJob:
     flaw: Problem | None = None  # for which its measurements are withheld, whatever they are
     judged: Judgement | None = None
     marks: tuple[tuple[int, int], ...] = ()  # a pixel of each plant that a person dismissed
+    edits: tuple[Redrawing, ...] = ()  # oldest first
 
     @cached_property
     def key(self) -> str:
-        return digest(self.photo.key, self.taken_at.timestamp())
+        return digest(self.photo.key, self.taken_at.timestamp(), self.edits)
 
 
 def said_of(jobs: Sequence[DayJob]) -> str:

@@ -74,6 +74,26 @@ def track_in_background(
             give_way()
 
 
+def followed_until(
+    study: StudyFolder, series: BoxPhotos, capture: int, shaped: Collection[int]
+) -> Tracked:
+    """A box's days so far. What edits have outdated is made anew up to that photo, at once.
+
+    That needs only the cache, so it decodes no photo and is safe in this process.
+    """
+    cache = cache_of(study)
+    tracked = cache.tracked(series.box, series.days, series.positions(shaped))
+    wanted = max((n for n, photo in enumerate(series.photos, 1) if photo.id == capture), default=0)
+    missing = {job.key for job in series.jobs[len(tracked.days) : wanted]}
+    if not missing or not missing <= cache.segmented():
+        return tracked
+    from rig.analysis.pipeline.worker import Worker
+
+    pairs = zip(series.jobs, tracked.days, strict=False)
+    failures = {job.key: day.failure for job, day in pairs if day.failure}
+    return Worker(study.root, cache).follow(series.box, series.days[:wanted], failures)
+
+
 @contextmanager
 def photo_reader() -> Iterator[PhotoReader]:
     factory = "rig.analysis.pipeline.photo_reader:PhotoReader"

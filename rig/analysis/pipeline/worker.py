@@ -3,6 +3,7 @@
 import hashlib
 import traceback
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cache, lru_cache, partial
 from pathlib import Path
 
@@ -40,7 +41,7 @@ class Worker:
 
     def follow(self, box: int, jobs: Sequence[DayJob], failures: Mapping[str, Problem]) -> Tracked:
         """Follow a box's plants through its photos. Days that still hold are used again."""
-        kept = self._cache.tracked(box, jobs, range(len(jobs)))
+        kept = self._kept(box, jobs)
         follower, tracked = (
             Follower(jobs[0].photo.ground),
             Tracked([], {}, said_of(jobs)),
@@ -65,6 +66,13 @@ class Worker:
         packed = self._cache.look(job) or self._find(job)[2]
         rgb = np.asarray(simplejpeg.decode_jpeg(packed.jpeg, "RGB"))
         return Miniature(rgb, packed.corner, packed.step, _scale(job), packed.frame)
+
+    def _kept(self, box: int, jobs: Sequence[DayJob]) -> Tracked:
+        """With a day that lacks only its last edit, which is quicker to add than all is to redo."""
+        held = len(self._cache.tracked(box, jobs, ()).days)
+        if held < len(jobs) and (edits := jobs[held].edits):
+            jobs = [*jobs[:held], replace(jobs[held], edits=edits[:-1])]
+        return self._cache.tracked(box, jobs, range(len(jobs)))
 
     def _material(self, day: DayJob) -> Material:
         job = day.photo

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from rig.analysis.plants.drawn import MaskOrigin
 from rig.protocol.facts import Point
 from rig.protocol.problems import Problem, warns
 from rig.vision.plants.types import PlantMap, Traits
@@ -63,6 +64,7 @@ class PlantIdentity:
     provisional: bool = False  # a speck or a loose leaf, which is not counted yet
     risk: float = 0  # about the share of its area that may be wrong
     stem: tuple[complex, float] = (0j, 0)  # where it stands in the box, and within how many mm
+    origin: MaskOrigin = MaskOrigin.MACHINE
 
 
 @dataclass(frozen=True)

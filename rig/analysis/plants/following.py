@@ -10,6 +10,8 @@ import numpy as np
 
 from rig.analysis.pipeline.jobs import DayJob
 from rig.analysis.plants.days import Day, Shapes, Sighting
+from rig.analysis.plants.drawn import Drawn
+from rig.analysis.plants.overlaying import overlay
 from rig.analysis.plants.plausibility import SECONDS_A_DAY, Reading, Sceptic
 from rig.analysis.plants.spots import REACH_MM, plant_at
 from rig.analysis.plants.tracking import Followed, Tracker, Visit
@@ -34,46 +36,54 @@ class Follower:
     def __init__(self, box: BoxSettings) -> None:
         self._tracker, self._sceptic = Tracker(box), Sceptic(box)
         self._dismissed: set[int] = set()
+        self._days: dict[int, list[Followed]] = {}  # by photo
+        self._px_per_mm = 1.0
 
     def follow(
         self, job: DayJob, material: Material, known: tuple[Day, Shapes] | None
     ) -> tuple[Day, Shapes]:
-        """The next day. One that is `known` is only weighed again, and remembered."""
+        """The next day. One that is `known` may lack the job's last edit, and nothing else."""
 
         @cache
         def canopy() -> Canopy:
             look = material.look()
             return Canopy(look, look.owners(material.found().plants))
 
-        found = material.found()
+        found, self._px_per_mm = material.found(), job.photo.px_per_mm or 1
         placed = (Move(*known[0].pose), known[0].registered) if known else None
         pose, registered = self._tracker.place(material.stones, found.soil, canopy, placed)
         visit = Visit(found, canopy, pose, registered, job.taken_at.timestamp() / SECONDS_A_DAY)
-        day, shapes = known or self._measured(job, visit, self._tracker.follow(visit))
+        if known and known[0].key == job.key:
+            day, shapes = known
+        else:
+            plants = _plants_of(*known) if known else self._by_machine(visit)
+            for edit in job.edits[-1:] if known else job.edits:
+                plants = overlay(plants, edit, self._number_followed, self._tracker, visit)
+            day, shapes = _measured(job, visit, plants)
         heeded = self._is_believed(job, day, shapes)
-        identities = (seen.identity for seen in day.plants)
-        plants = list(map(Followed, shapes.found.plants, identities, strict=True))
+        self._days[job.capture] = plants = _plants_of(day, shapes)
         self._tracker.remember(visit, plants, heeded=heeded)
         return replace(day, heeded=heeded), shapes
 
-    def _measured(
-        self, job: DayJob, visit: Visit, plants: Sequence[Followed]
-    ) -> tuple[Day, Shapes]:
-        plants, look = sorted(plants, key=lambda plant: plant.identity.number), visit.look
-        borders = look.borders([plant.shape for plant in plants])
-        shapes, seen = [], []
-        for plant, border in zip(plants, borders, strict=True):
-            identity = self._tracker.doubted(plant, border, visit)
-            shapes.append(shape := replace(plant.shape, touching=border > 0))
-            seen.append(Sighting.of(shape, identity=identity, border=round(border, 3)))
-        pose = visit.pose.turn, visit.pose.shift
-        day = Day(job.key, None, pose, visit.registered, visit.found.green_cover, tuple(seen))
-        outlines = [_outline(shape, look.px_per_mm) for shape in shapes]
-        return day, Shapes(replace(visit.found, plants=tuple(shapes)), outlines)
+    def _by_machine(self, visit: Visit) -> list[Followed]:
+        plants = self._tracker.follow(visit)
+        borders = visit.look.borders([plant.shape for plant in plants])
+        return [
+            Followed(plant.shape, self._tracker.doubted(plant, border, visit))
+            for plant, border in zip(plants, borders, strict=True)
+        ]
+
+    def _number_followed(self, drawn: Drawn) -> int | None:
+        if not drawn.follows:
+            return None
+        capture, x, y = drawn.follows
+        plants = self._days.get(capture, [])
+        index = plant_at([plant.shape for plant in plants], x, y, REACH_MM * self._px_per_mm)
+        return None if index is None else plants[index].identity.number
 
     def _is_believed(self, job: DayJob, day: Day, shapes: Shapes) -> bool:
         """As its rows will be judged, but by nothing that is said of later photos."""
-        px_per_mm = job.photo.px_per_mm or 1
+        px_per_mm = self._px_per_mm
         for x, y in job.marks:
             index = plant_at(shapes.found.plants, x, y, REACH_MM * px_per_mm)
             if index is not None:
@@ -83,6 +93,26 @@ class Follower:
         area_mm2 = sum(seen.area_px for seen in sown) / px_per_mm**2
         reading = Reading(job.capture, job.taken_at, job.flaw, count, area_mm2)
         return self._sceptic.doubt(reading, job.judged) is None
+
+
+def _plants_of(day: Day, shapes: Shapes) -> list[Followed]:
+    pairs = zip(shapes.found.plants, day.plants, strict=True)
+    return [Followed(shape, seen.identity) for shape, seen in pairs]
+
+
+def _measured(job: DayJob, visit: Visit, plants: Sequence[Followed]) -> tuple[Day, Shapes]:
+    plants, look = sorted(plants, key=lambda plant: plant.identity.number), visit.look
+    shapes, seen = [], []
+    for plant, border in zip(plants, look.borders([p.shape for p in plants]), strict=True):
+        shapes.append(shape := replace(plant.shape, touching=border > 0))
+        seen.append(Sighting.of(shape, identity=plant.identity, border=round(border, 3)))
+    cover, area_mm2 = visit.found.green_cover, sum(map(visit.area_of, shapes))
+    if job.edits:  # which may have painted or erased
+        cover = min(1, cover * area_mm2 / visit.area_mm2) if cover else None
+    pose = visit.pose.turn, visit.pose.shift
+    day = Day(job.key, None, pose, visit.registered, cover, tuple(seen))
+    outlines = [_outline(shape, look.px_per_mm) for shape in shapes]
+    return day, Shapes(replace(visit.found, plants=tuple(shapes)), outlines)
 
 
 def _outline(plant: Plant, px_per_mm: float) -> list[list[tuple[int, int]]]:

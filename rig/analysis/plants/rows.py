@@ -9,15 +9,19 @@ from typing import Any
 
 from rig.analysis.pipeline.inputs import BoxPhotos
 from rig.analysis.pipeline.jobs import VERSION, PhotoJob, said_of
-from rig.analysis.plants.days import Day, IdentityDoubt, Shapes, Sighting, Tracked
+from rig.analysis.plants.days import Day, IdentityDoubt, PlantIdentity, Shapes, Sighting, Tracked
+from rig.analysis.plants.drawn import MaskOrigin
 from rig.analysis.plants.edits import Edits
 from rig.analysis.plants.flaws import flaws_of
 from rig.analysis.plants.plausibility import Reading, Sceptic, Withholding
+from rig.analysis.plants.spots import heart_of
 from rig.protocol.problems import Problem
 from rig.study.db.models import Calibration, Dismissal
 from rig.study.photos.calibrations import Scale, ScaleSource, scale_of
 from rig.study.photos.captures import CaptureView
 from rig.vision.plants.types import Method, Plant
+
+LABEL_MM = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +37,7 @@ class PlantMeasurement:
     doubt: IdentityDoubt | None
     merged_with: tuple[int, ...]  # plants that lie hidden under it
     mark: Dismissal | None
+    mask_origin: MaskOrigin
     area_mm2: float
     width_mm: float
     perimeter_mm: float
@@ -105,9 +110,12 @@ class MaskedPlant:
     outlines: list[list[tuple[int, int]]]  # a polygon for each part, in the photo's pixels
 
     @property
-    def tip(self) -> tuple[int, int]:
-        """Its topmost point, where a number is beside it and hides none of it."""
-        return min((point for part in self.outlines for point in part), key=lambda point: point[1])
+    def label_at(self) -> tuple[int, int]:
+        """Above it, which hides none of it; or on it, where that could be a neighbour."""
+        if self.shape.touching:
+            return heart_of(self.shape)
+        x, y = min((point for part in self.outlines for point in part), key=lambda at: at[1])
+        return x, y - round(LABEL_MM * self.measurement.px_per_mm)
 
 
 @dataclass(frozen=True)
@@ -118,9 +126,14 @@ class MeasuredPhoto:
     scale: Scale
     totals: BoxMeasurement
     doubt: Problem | None  # why it is withheld
+    pose: tuple[complex, complex]  # from pixels to mm in the box
     shapes: Shapes | None  # if they were asked for
     _finds: list[tuple[Sighting, Dismissal | None]]
     _shared: dict[str, Any]  # the columns that are the same in each of its rows
+
+    @property
+    def unmarked(self) -> list[PlantIdentity]:
+        return [seen.identity for seen, mark in self._finds if not mark]
 
     @cached_property
     def rows(self) -> list[PlantMeasurement]:
@@ -234,7 +247,7 @@ def _measure_photos(
         )
         previous = previous if doubt else now
         shapes = tracked.shapes.get(position)
-        yield MeasuredPhoto(photo, scale, totals, doubt, shapes, finds, shared)
+        yield MeasuredPhoto(photo, scale, totals, doubt, day.pose, shapes, finds, shared)
 
 
 def _plant(
@@ -248,6 +261,7 @@ def _plant(
         doubt=identity.doubt,
         merged_with=identity.merged_with,
         mark=mark,
+        mask_origin=identity.origin,
         area_mm2=round(seen.area_px * mm**2, 2),
         width_mm=round(seen.width_px * mm, 2),
         perimeter_mm=round(seen.perimeter_px * mm, 2),

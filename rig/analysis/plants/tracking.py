@@ -189,8 +189,8 @@ class Tracker:
     def unused_numbers(self, taken: Collection[int] = ()) -> Iterator[int]:
         return (n for n in count(1) if n not in self.tracks and n not in taken)
 
-    def stem_of(self, number: int, shape: Plant, visit: Visit) -> tuple[complex, float]:
-        track = self.tracks.get(number)
+    def stem_of(self, number: int | None, shape: Plant, visit: Visit) -> tuple[complex, float]:
+        track = self.tracks.get(number or 0)
         if track and track.stem.settled:
             return track.identity.stem
         now = visit.likeness(shape)
@@ -272,7 +272,7 @@ def _guesses(stones: Stones, earlier: list[Placed]) -> Iterator[Move]:
 
 
 def _forecast(track: Track, visit: Visit) -> LeafForecast:
-    growth = math.sqrt(visit.area_mm2 / track.visit.area_mm2)
+    growth = math.sqrt(visit.area_mm2 / (track.visit.area_mm2 or track.visit.area_of(track.shape)))
     return LeafForecast(
         track.last, track.stem, min(growth, MOST_GROWTH), visit.from_box, visit.canopy()
     )

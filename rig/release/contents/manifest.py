@@ -9,6 +9,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
+from rig.analysis.plants.drawn import MaskOrigin
 from rig.release.contents.rows import (
     BoxRow,
     ChangeRow,
@@ -29,6 +30,7 @@ class ReleasedPlant(BaseModel):
     model_config = MASKS_AS_TEXT
 
     plant: Plant
+    origin: MaskOrigin
     crop: PlantRow | None  # None for plants that cannot be told apart
 
 

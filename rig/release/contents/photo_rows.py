@@ -84,7 +84,8 @@ class PhotoRows:
                 if plant.mark or not alone:
                     self.no_crop[WHY_NO_CROP[plant.mark]] += 1
                 if not plant.mark:
-                    photo.finds.append(find := ReleasedPlant(plant=shape, crop=None))
+                    find = ReleasedPlant(plant=shape, origin=plant.mask_origin, crop=None)
+                    photo.finds.append(find)
                     cropped += [(photo.image, find, plant)] * alone
         first = photos[0].image
         plants = [plant for _, _, plant in cropped]
@@ -158,6 +159,7 @@ class PhotoRows:
             x_px=x,
             y_px=y,
             side_px=side,
+            mask_origin=plant.mask_origin,
             area_px=shape.area_px,
             area_mm2=plant.area_mm2,
             px_per_mm=plant.px_per_mm,

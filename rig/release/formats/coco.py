@@ -7,11 +7,13 @@ from typing import TextIO
 
 import numpy as np
 
-from rig.release.contents.manifest import Contents, Manifest
+from rig.analysis.plants.drawn import MaskOrigin
+from rig.release.contents.manifest import Contents
 from rig.release.contents.rows import ImageRow
 from rig.release.options import LICENCES, Part
 from rig.vision.plants.types import Plant
 
+BY_MACHINE = {MaskOrigin.MACHINE, MaskOrigin.CONFIRMED}
 COCO_FILE = "annotations/coco.json"
 
 
@@ -28,7 +30,7 @@ def write_coco(file: TextIO, contents: Contents) -> None:
         "images": (_image(photo.image) for photo in contents.photos() if photo.annotated),
         "annotations": _annotations(contents, categories),
     }
-    file.write(f'{{"info":{json.dumps(_info(manifest))}')
+    file.write(f'{{"info":{json.dumps(_info(contents))}')
     for name, items in lists.items():  # item by item, so that memory stays flat
         file.write(f',\n"{name}":[')
         for index, item in enumerate(items):
@@ -37,11 +39,13 @@ def write_coco(file: TextIO, contents: Contents) -> None:
     file.write("}\n")
 
 
-def _info(manifest: Manifest) -> dict[str, object]:
+def _info(contents: Contents) -> dict[str, object]:
+    manifest = contents.manifest
+    origins = {find.origin for photo in contents.photos() for find in photo.finds}
     return {
-        "description": f"{manifest.title}. The masks are machine-made, and no person drew them.",
+        "description": f"{manifest.title}. Masks are machine-made, except as their origin says.",
         "version": manifest.version or "draft",
-        "machine_made": True,
+        "machine_made": origins <= BY_MACHINE,
         "method": manifest.segmentation,
     }
 
@@ -68,7 +72,8 @@ def _annotations(contents: Contents, categories: dict[str, int]) -> Iterator[dic
                 "bbox": find.plant.bbox,
                 "area": find.plant.area_px,
                 "iscrowd": int(find.crop is None),
-                "machine_made": True,
+                "machine_made": find.origin in BY_MACHINE,
+                "origin": find.origin,
                 "crop": find.crop and find.crop.crop,
                 "segmentation": {
                     "size": [height, width],

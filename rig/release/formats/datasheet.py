@@ -28,6 +28,7 @@ def datasheet(contents: Contents, tables: Iterable[type[ReleaseRow]]) -> str:
     crops: Counter[str] = Counter()
     for crop in contents.crops():
         crops.update(all=1, label=crop.shows_label, unsure=not crop.identity_sure)
+        crops[crop.mask_origin] += 1
     protocols = [Settings.model_validate(values) for values in manifest.protocols]
     environment = Environment(
         finalize=_plain_text,

@@ -247,6 +247,17 @@ class DismissedFind(SQLModel, table=True):
     mark: Dismissal = Field(sa_type=by_value(Dismissal))
 
 
+class OutlineEdit(SQLModel, table=True):
+    """The whole outlines of the plants that a person changed, or found right, in one step."""
+
+    __tablename__ = "outline_edit"
+    __table_args__ = NEVER_REUSE_IDS
+
+    id: int = Field(default=None, primary_key=True)
+    capture_id: int = Field(foreign_key="capture.id")
+    outlines: list[dict[str, Any]] = Field(sa_type=JSON)
+
+
 class LabelledPixel(SQLModel, table=True):
     """One of the pixels that the study's Bayes classifier is fitted on."""
 

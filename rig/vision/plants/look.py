@@ -102,6 +102,10 @@ class Miniature:
         bbox = bounds(pieces)
         return self.plant(mask_within(pieces, bbox), bbox[:2])
 
+    def without(self, plant: Plant, others: Sequence[Plant]) -> Plant | None:
+        left = plant.mask & ~mask_within(others, plant.bbox)
+        return self.plant(left, plant.bbox[:2]) if left.any() else None
+
     def borders(self, plants: Sequence[Plant]) -> list[float]:
         """For each plant, the share of its outline that lies against another."""
         owners, count = self.owners(plants), len(plants) + 1
@@ -157,6 +161,13 @@ def mask_within(plants: Sequence[Plant], bbox: Bbox) -> Mask:
         if there.size:
             there |= plant.mask[max(0, -y) :, max(0, -x) :][: len(there), : there.shape[1]]
     return mask
+
+
+def shared_px(one: Plant, other: Plant) -> int:
+    (x, y, width, height), (left, top, across, down) = one.bbox, other.bbox
+    if not (-across < left - x < width and -down < top - y < height):
+        return 0
+    return int(np.count_nonzero(one.mask & mask_within([other], one.bbox)))
 
 
 def tones_of(rgb: NDArray[np.generic]) -> Floats:

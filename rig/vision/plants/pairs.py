@@ -18,6 +18,8 @@ from rig.vision.plants.types import Plant
 _LEAST_PLANTS = 5  # to know what is usual
 _FRAGMENT = 0.7  # of the usual area
 _MOST = 0.6
+_BROAD = 0.85  # of its hull: a leaf that fills this much does not bend
+_GAPPY = 0.92  # times the usual share
 _LEAST_PAIR = 1.6  # times the room between two plants
 _LARGE, _WIDE = 1.6, 1.35  # times the usual
 _LEAST_HALF = 0.1
@@ -55,12 +57,11 @@ def halves(patches: Patches, anchors: Sequence[int] = ()) -> NDArray[np.intp]:
     There are two, unless `anchors` gives a patch of each.
     """
     place, grain = patches.place, patches.leaf_grain
-    if len(anchors) > 2:
-        starts = [abs(place[:, None] - place[list(anchors)]).argmin(axis=1)]
-    else:
+    starts = [abs(place[:, None] - place[list(anchors)]).argmin(axis=1)] if anchors else []
+    if len(anchors) <= 2:
         turns = np.exp(1j * np.pi * np.arange(_STARTS) / _STARTS)
         cuts = [*((place - place.mean()) * turns[:, None]), *(grain * turns[:, None])]
-        starts = [(cut.real > np.median(cut.real)).astype(np.intp) for cut in cuts]
+        starts += [(cut.real > np.median(cut.real)).astype(np.intp) for cut in cuts]
     if anchors:
         starts = [
             each if each[anchors[0]] == 0 or len(anchors) > 2 else 1 - each for each in starts
@@ -114,7 +115,8 @@ def _joined(new: list[Portion], usual: _Usual, look: Miniature, room_px: float) 
 def _parted(part: Portion, usual: _Usual, look: Miniature, room_px: float) -> Iterator[Portion]:
     shape = part.shape
     if usual.one_leaf:
-        odd = shape.area_px > (_LARGE if _is_one_leaf(shape) else 0.8) * usual.area
+        plain = _is_one_leaf(shape) and (usual.fill < _BROAD or _fill(shape) > _GAPPY * usual.fill)
+        odd = shape.area_px > (_LARGE if plain else 0.8) * usual.area
     else:
         odd = shape.area_px > _LARGE * usual.area and shape.width_px > _WIDE * usual.width
     if not odd or shape.width_px < _LEAST_PAIR * room_px:

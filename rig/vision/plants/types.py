@@ -52,6 +52,12 @@ def pack_mask(mask: Mask) -> bytes:
     return zlib.compress(np.packbits(mask).tobytes(), 1)
 
 
+def unpack_mask(packed: bytes, bbox: tuple[int, int, int, int]) -> Mask:
+    _, _, width, height = bbox
+    bits = np.frombuffer(zlib.decompress(packed), np.uint8)
+    return np.unpackbits(bits, count=width * height).reshape(height, width).view(np.bool_)
+
+
 @dataclass(frozen=True)
 class Plant:
     """Positions are in the stored pixels of the full-size photo; whole numbers are centres."""
@@ -70,9 +76,7 @@ class Plant:
     @property
     def mask(self) -> Mask:
         """This plant's own pixels within its bbox."""
-        _, _, width, height = self.bbox
-        bits = np.frombuffer(zlib.decompress(self.packed_mask), np.uint8)
-        return np.unpackbits(bits, count=width * height).reshape(height, width).view(np.bool_)
+        return unpack_mask(self.packed_mask, self.bbox)
 
     @property
     def window(self) -> tuple[slice, slice]:

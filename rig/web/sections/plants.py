@@ -2,14 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from typing import Any
 
-from fastapi import APIRouter, Response
-from fastapi.responses import StreamingResponse
+from fastapi import APIRouter, BackgroundTasks, Response
+from fastapi.responses import RedirectResponse, StreamingResponse
 from pydantic import Field
 
+from rig.api.outlines import Gesture, Tool
 from rig.api.plants import MARKS
+from rig.api.previews import LONG_SIDE_PX, Size
 from rig.api.records import BoxCurve, Dismissal, Entry, Overview, ScaleSource, State
-from rig.base.errors import NotFound
+from rig.base.errors import BadInput, NotFound
 from rig.web.dependencies import Signed, TheRig, TheStudy, signer
 from rig.web.downloads import saved_as
 from rig.web.paging import paged
@@ -18,6 +21,7 @@ from rig.web.sections.photos import Caching, ThePhoto
 
 SPECIES_PER_PAGE = 30
 CURVES_PER_PAGE = 24
+DOUBTS_PER_PAGE = 50
 
 router = APIRouter(tags=["plants"])
 
@@ -26,6 +30,15 @@ class PlantMarking(Signed):
     photo: int
     plant: int = Field(description="Its number in that photo.")
     mark: Dismissal | None = Field(description="Null takes a mark back.")
+
+
+class OutlineChange(Signed):
+    photo: int
+    tool: Tool
+    points: list[tuple[float, float]] = Field([], description="x and y, in its stored pixels.")
+    radius_px: int = Field(Gesture.radius_px, description="Of the brush, to paint or erase.")
+    plant: int | None = Field(None, description="The one to confirm, or to number anew.")
+    number: int | None = Field(None, description="The number that it had in an earlier photo.")
 
 
 @router.get("/plants", include_in_schema=False)
@@ -52,6 +65,25 @@ def growth_page(render: Render, rig: TheRig, species: str = "", page: int = 1) -
         sources={name: _sources(curves) for name, curves in boxes.items()},
         among=[point for curve in boxes.get(species, ()) for point in curve.points],
     )
+
+
+@router.get("/plants/doubts", include_in_schema=False)
+def doubts_page(render: Render, rig: TheRig, page: int = 1) -> Response:
+    overview = rig.overviews.read()
+    doubts = paged(overview.doubtful, page, DOUBTS_PER_PAGE)
+    return render("doubts.html", overview=overview, doubts=doubts)
+
+
+@router.get("/plants/doubts/next", include_in_schema=False)
+def next_doubt(rig: TheRig, box: int = 0, plant: int = 0) -> Response:
+    """The one after this plant, or the first if that is settled."""
+    queue = rig.overviews.read().doubtful
+    after = next(
+        (n for n, each in enumerate(queue, 1) if (each.box, each.plant) == (box, plant)), 0
+    )
+    for each in queue[after : after + 1]:
+        return RedirectResponse(f"/plants/photos/{each.capture}?plant={each.plant}")
+    return RedirectResponse("/plants/doubts")
 
 
 @router.get("/plants/boxes/{number}", include_in_schema=False)
@@ -89,15 +121,27 @@ def plant_page(render: Render, study: TheStudy, rig: TheRig, number: int, plant:
 
 
 @router.get("/plants/photos/{photo}", include_in_schema=False)
-def outlines_page(render: Render, study: TheStudy, rig: TheRig, capture: ThePhoto) -> Response:
-    if obstacle := rig.overviews.read().obstacle:
-        return render("unmeasured.html", title=f"Plants in photo {capture.id}", obstacle=obstacle)
-    outlined = study.outlined_photo(capture.id)
+def outlines_page(
+    render: Render,
+    study: TheStudy,
+    capture: ThePhoto,
+    later: BackgroundTasks,
+    plant: int | None = None,
+) -> Response:
+    try:
+        outlined = study.outlined_photo(capture.id)
+    except BadInput as obstacle:
+        return render(
+            "unmeasured.html", title=f"Plants in photo {capture.id}", obstacle=str(obstacle)
+        )
+    later.add_task(study.warm_up_editor)
     failures = [] if outlined or not capture.box else study.box_so_far(capture.box)[0].failures
     return render(
         "outlines.html",
         capture=capture,
         outlined=outlined,
+        plant=plant,
+        large_px=LONG_SIDE_PX[Size.LARGE],
         failures=[failure for failure in failures if failure.capture == capture.id],
         series=sorted(
             study.captures(box=capture.box, state=State.ACCEPTED) if capture.box else [],
@@ -138,6 +182,13 @@ def plant(study: TheStudy, body: PlantMarking) -> Entry | None:
     """Mark a find as a stray weed or a false find, or take that back."""
     (verdict,) = (verdict for verdict, mark in MARKS.items() if mark == body.mark)
     return study.plant(body.photo, body.plant, verdict, who=signer(study, body.who), why=body.why)
+
+
+@router.post("/api/corrections/outline", tags=["corrections"])
+def outline(study: TheStudy, body: OutlineChange) -> Entry | None:
+    """Change a photo's plants with one of the editor's tools. Later days follow."""
+    given: dict[str, Any] = dict(body) | {"who": signer(study, body.who)}
+    return study.edit_plants(**given)
 
 
 def _sources(curves: Iterable[BoxCurve]) -> set[ScaleSource]:

@@ -14,6 +14,8 @@ from tempfile import TemporaryDirectory
 from pydantic_core import to_jsonable_python
 
 from rig.analysis.dismissing import dismiss_plant
+from rig.analysis.editing import edit_plants
+from rig.analysis.plants.gestures import Gesture, Tool
 from rig.release.export import export_study
 from rig.release.versions.frozen import list_versions
 from rig.simulator.frame import photograph
@@ -73,6 +75,7 @@ def fill(study, inspector):
     photo = {"taken_on": today, "photo": "target.jpg", "sha256": "0" * 64}
     add_calibration(study, author, Calibration(first_day=today, **scales, **target, **photo))
     export_study(study, study.root.parent / "release", cited(), version="1.0", author=author)
+    edit_plants(study, author, 1, Gesture(Tool.CONFIRM, plant=2))
     dismiss_plant(study, author, 1, 1, Dismissal.STRAY_WEED)
     with study.write() as db:
         db.add(LabelledPixel(capture_id=1, x=1, y=1, red=9, green=99, blue=9, plant=True))

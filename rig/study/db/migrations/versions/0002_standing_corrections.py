@@ -35,6 +35,13 @@ def upgrade() -> None:
         sa.Column("relabelled_at", sa.DateTime()),
         sqlite_autoincrement=True,
     )
+    op.create_table(
+        "outline_edit",
+        sa.Column("id", sa.Integer(), primary_key=True),
+        sa.Column("capture_id", sa.Integer(), sa.ForeignKey("capture.id"), nullable=False),
+        sa.Column("outlines", sa.JSON(), nullable=False),
+        sqlite_autoincrement=True,
+    )
     for column in (
         sa.Column("camera_time", sa.DateTime()),
         sa.Column("label_box", sa.Integer()),
