@@ -124,6 +124,8 @@ def _measure(rig):
     rig("measure")
     plant = rig("measure", name="measure, again")[-1]
     rig("plant", plant["capture"], plant["plant"], "weed")
+    rig("outlines --box 1 --out outlines", name="outlines --out, of one box")
+    rig("outlines --from outlines", name="outlines --from, of one box")
 
 
 def _release(rig, work):

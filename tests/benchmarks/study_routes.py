@@ -128,6 +128,7 @@ def _correct(routes, work, boxes, photos):
     for action, body in {
         "calibrate": {"batch": BATCH},
         "plant": {"photo": photo, "plant": 1, "mark": "stray_weed"},
+        "outline": {"photo": photo, "tool": "paint", "points": [[300, 200], [320, 220]]},
         "mark": {"boxes": boxes, "step": "lost"},
         "species": {"boxes": boxes, "species": "Oat"},
         "exchange": {"box": 21, "other_box": 37},

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rig.base.errors import BadInput, RigError
+from rig.release.contents.lineage import Lineage
 from rig.release.contents.naming import CropNamer, UnnamedCrop
 from rig.release.export import export_study
 from rig.release.options import Options
@@ -177,3 +178,10 @@ def test_a_photo_that_may_show_another_box_is_never_frozen(grown, tmp_path):
     assert images("1.0", "1.0", omit_unsettled=True) == ({3, 4, 5, 6, 7, 8}, [])
     confirm_retakes(grown, ME, [2])
     assert images("1.1", "1.1") == ({2, 3, 4, 5, 6, 7, 8}, [])
+
+
+def test_crossed_plants_keep_their_own_names_when_a_model_finds_another_beside_them():
+    released = CropNamer([], seed=0).name_box(1, "A", [UnnamedCrop(1, "1", (0, 0, 40, 40))])
+    namer = CropNamer([Lineage(folders={}, crops=released, facts={})], seed=0)
+    found = [UnnamedCrop(1, "1", (6, 0, 40, 40)), UnnamedCrop(1, "2", (0, 1, 40, 40))]
+    assert [named.crop for named in namer.name_box(1, "A", found)] == ["i1c2", "i1c1"]

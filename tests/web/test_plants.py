@@ -190,7 +190,7 @@ def test_a_read_only_link_offers_no_change(page, site):
             lambda route, _, html=html: route.fulfill(body=html, content_type="text/html"),
         )
         page.goto(f"{site.url}office")
-        assert set(page.get_by_role("button").all_inner_texts()) <= {"", "Show"}
+        assert set(page.get_by_role("button").all_inner_texts()) <= {"", "Show", "+", "−", "Whole"}
 
 
 def test_pixels_are_labelled_by_key_and_touch_and_become_the_method(page, site, tmp_path):

@@ -27,7 +27,7 @@ CRUMB_MM2 = 1.0  # what a brush leaves of a plant is none
 
 
 @dataclass
-class Outcome:
+class Redrawn:
     summary: str  # with {} in place of the photo
     plants: Mapping[int, Plant] = field(default_factory=dict)
     cleared: Plant | None = None
@@ -41,7 +41,7 @@ class Sketch:
         self.plants = dict(zip(self.identities, shapes.found.plants, strict=True))
         self._look, self._spare, self._pose = look, spare, Move(*day.pose)
 
-    def after(self, gesture: Gesture) -> Outcome:
+    def after(self, gesture: Gesture) -> Redrawn:
         points = self._points(gesture)
         match gesture.tool:
             case Tool.SPLIT:
@@ -61,9 +61,9 @@ class Sketch:
         if (plant := gesture.plant) is None or plant not in self.plants:
             raise NotFound(f"The photo shows no plant {plant or 'of that number'}. Check it.")
         if gesture.tool is Tool.CONFIRM:
-            return Outcome(f"Found plant {plant} of {{}} right.", {plant: self.plants[plant]})
+            return Redrawn(f"Found plant {plant} of {{}} right.", {plant: self.plants[plant]})
         summary = f"Gave plant {plant} of {{}} the number {gesture.number}."
-        return Outcome(summary, {gesture.number or plant: self.plants[plant]})
+        return Redrawn(summary, {gesture.number or plant: self.plants[plant]})
 
     def _points(self, gesture: Gesture) -> Points:
         least, points = LEAST_POINTS.get(gesture.tool, 1), np.reshape(gesture.points, (-1, 2))
@@ -85,7 +85,7 @@ class Sketch:
             raise BadInput("A click was on no plant. Click within the outlines.")
         return number
 
-    def _split(self, clicks: Points) -> Outcome:
+    def _split(self, clicks: Points) -> Redrawn:
         if len(clicks) > MOST_SPLIT:
             raise BadInput(f"An outline is split in {MOST_SPLIT} at most. Do it in steps.")
         number, *others = set(map(self._at, clicks))
@@ -96,7 +96,7 @@ class Sketch:
             raise BadInput("The clicks are too close together. Click the middle of each plant.")
         return self._parted(number, pieces)
 
-    def _cut(self, line: Points) -> Outcome:
+    def _cut(self, line: Points) -> Redrawn:
         stroke = tools.stroke_along(line, round(REACH_MM * self._look.px_per_mm), self._look)
         crossed = {number: shared_px(stroke, plant) for number, plant in self.plants.items()}
         for number in sorted(filter(crossed.get, crossed), key=crossed.__getitem__, reverse=True):
@@ -104,46 +104,46 @@ class Sketch:
                 return self._parted(number, pieces)
         raise BadInput("The line parts no plant. Draw it right across, from ground to ground.")
 
-    def _parted(self, number: int, pieces: list[Plant]) -> Outcome:
+    def _parted(self, number: int, pieces: list[Plant]) -> Redrawn:
         numbers = [number, *self.identities[number].merged_with][: len(pieces)]
         numbers += [next(self._spare) for _ in pieces[len(numbers) :]]
         pieces.sort(key=lambda piece: -piece.area_px)
         summary = f"Split plant {number} of {{}} into {_listed(numbers)}."
-        return Outcome(summary, dict(zip(numbers, pieces, strict=True)))
+        return Redrawn(summary, dict(zip(numbers, pieces, strict=True)))
 
-    def _join(self, clicks: Points) -> Outcome:
+    def _join(self, clicks: Points) -> Redrawn:
         numbers = list(dict.fromkeys(map(self._at, clicks)))
         if len(numbers) < 2:
             raise BadInput("That is one plant already. Click two different ones.")
         whole = self._look.united([self.plants[number] for number in numbers])
-        return Outcome(f"Joined {_listed(numbers)} of {{}}.", {numbers[0]: whole})
+        return Redrawn(f"Joined {_listed(numbers)} of {{}}.", {numbers[0]: whole})
 
-    def _move(self, click: complex, to: complex) -> Outcome:
+    def _move(self, click: complex, to: complex) -> Redrawn:
         giver, taker = self._at(click), self._at(to)
         if giver == taker:
             raise BadInput(f"That leaf is plant {giver}'s already. Click its true plant second.")
         stem = complex(self._pose.back(np.array(self.identities[giver].stem[0])))
         leaf = tools.leaf_at(self.plants[giver], click, stem, self._look)
         summary = f"Moved a leaf from plant {giver} to plant {taker} of {{}}."
-        return Outcome(summary, self._given(leaf, taker))
+        return Redrawn(summary, self._given(leaf, taker))
 
-    def _add(self, click: complex) -> Outcome:
+    def _add(self, click: complex) -> Redrawn:
         flood = tools.flooded_from(click, self._look)
         if not (plant := flood and self._look.without(flood, list(self.plants.values()))):
             raise BadInput("No new plant stands out from the ground there. Paint it instead.")
         number = next(self._spare)
-        return Outcome(f"Added plant {number} to {{}}.", {number: plant})
+        return Redrawn(f"Added plant {number} to {{}}.", {number: plant})
 
-    def _paint(self, line: Points, radius: int) -> Outcome:
+    def _paint(self, line: Points, radius: int) -> Redrawn:
         number = self._near(line[0]) or next(self._spare)
         stroke = tools.stroke_along(line, radius, self._look)
-        return Outcome(f"Painted plant {number} of {{}}.", self._given(stroke, number))
+        return Redrawn(f"Painted plant {number} of {{}}.", self._given(stroke, number))
 
-    def _erase(self, stroke: Plant) -> Outcome:
+    def _erase(self, stroke: Plant) -> Redrawn:
         hit = [number for number, plant in self.plants.items() if shared_px(stroke, plant)]
         if not hit:
             raise BadInput("The stroke touched no plant. Draw over what is no plant.")
-        return Outcome(f"Erased from {_listed(hit)} of {{}}.", self._less(stroke), stroke)
+        return Redrawn(f"Erased from {_listed(hit)} of {{}}.", self._less(stroke), stroke)
 
     def _given(self, piece: Plant, number: int) -> dict[int, Plant]:
         own = [self.plants[number]] if number in self.plants else []

@@ -98,20 +98,17 @@ class CropNamer:
 
     def _match(self, seen: Sequence[UnnamedCrop]) -> list[NamedCrop | None]:
         """The released crop at each one's place, so that identity outlasts a change of method."""
-        matched: list[NamedCrop | None] = []
-        taken: set[NamedCrop] = set()
-        for sighting in seen:
-            released = self._given.get(sighting.image_id, {}).values()
-            overlaps = {
-                old: _overlap(old.bbox, sighting.bbox) for old in released if old not in taken
-            }
-            best = max(overlaps, key=overlaps.__getitem__, default=None)
-            if best and overlaps[best] >= SAME_CROP_OVERLAP:
-                taken.add(best)
-                matched.append(best)
-            else:
-                matched.append(None)
-        return matched
+        pairs = [
+            (_overlap(old.bbox, sighting.bbox), index, old)
+            for index, sighting in enumerate(seen)
+            for old in self._given.get(sighting.image_id, {}).values()
+        ]
+        matched: dict[int, NamedCrop] = {}
+        # Closest first, since the bounds of plants that cross are much alike.
+        for overlap, index, old in sorted(pairs, key=lambda pair: -pair[0]):
+            if overlap >= SAME_CROP_OVERLAP and old not in matched.values():
+                matched.setdefault(index, old)
+        return [matched.get(index) for index in range(len(seen))]
 
     def _last_crop(self, image_id: int) -> int:
         return len(self._given.get(image_id, ()))
