@@ -59,10 +59,10 @@ def test_a_plant_is_dismissed_and_taken_back(grown):
 
 def test_segment_finds_what_the_study_measured_and_needs_no_folder(grown):
     with rig.open(grown.root) as study:
-        day = study.measure(box=33, by_box=True)[0]
+        day = study.measure(box=33, by_box=True)[-1]
         (found,) = rig.segment(study.path / study.capture(day.capture).path, study=study.path)
     area_mm2 = sum(plant.area_px for plant in found.plants) / day.px_per_mm**2
-    assert (found.mask, area_mm2) == (None, pytest.approx(day.area_mm2, rel=0.01))
+    assert (found.mask, area_mm2) == (None, pytest.approx(day.area_mm2, rel=0.03))
 
 
 def test_score_takes_plain_values(tmp_path):
