@@ -2,7 +2,7 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 
@@ -21,12 +21,10 @@ from rig.analysis.pipeline.inputs import (
 from rig.analysis.pipeline.run import track_in_background
 from rig.analysis.plants.queue import DoubtfulPlant, doubtful_plants, in_order
 from rig.analysis.plants.rows import BoxMeasurement, Failure
-from rig.analysis.plants.tables import boxes_csv
 from rig.base.errors import BadInput
 from rig.protocol.series import Series
 from rig.protocol.settings import BoxSettings
 from rig.protocol.state import Stage, Step
-from rig.study.db.lookup import get_box
 from rig.study.db.models import Box
 from rig.study.folder import StudyFolder
 from rig.study.safety.change_marks import current_mark
@@ -43,6 +41,10 @@ class SpeciesCount:
     @property
     def missing(self) -> int:
         return max(0, self.wanted - self.plants)
+
+    def among(self, boxes: Collection[int]) -> SpeciesCount:
+        own = {box: plants for box, plants in self.by_box.items() if box in boxes}
+        return replace(self, plants=sum(filter(None, own.values())), by_box=own)
 
 
 @dataclass(frozen=True)
@@ -107,15 +109,11 @@ class Overviews:
         self.read()
         return {box: summary.revision for box, summary in self._summaries.items()}
 
-    def boxes_csv(self, box: int | None = None) -> Iterator[bytes]:
-        """As `rig measure --boxes --csv` so far, of every box or of one."""
+    def curves(self) -> list[BoxCurve]:
+        """Of the boxes that are measured so far."""
         if (overview := self.read()).obstacle:
             raise BadInput(overview.obstacle)
-        if box is not None:
-            with self._study.read() as db:
-                get_box(db, box)
-        curves = (own for own in overview.box_curves if box in (None, own.box))
-        return boxes_csv(day for curve in curves for day in curve.days)
+        return overview.box_curves
 
     def catch_up(self, give_way: Callable[[], None]) -> None:
         """Measure the photos that wait. One that fails waits for `rig measure` instead."""

@@ -57,7 +57,10 @@ class Releasing(Photographing):
             About("Knowingly leave out the photos, boxes and days that wait in Review."),
         ] = None,
         private: Annotated[
-            bool | None, About("Include operators' names, notes and the plan's columns.")
+            bool | None, About("Include operators' names, notes and all the plan's columns.")
+        ] = None,
+        columns: Annotated[
+            Texts, About("The plan's columns to publish, or none. Default: those that group boxes.")
         ] = None,
         who: Who = None,
         why: Why = "",
@@ -93,6 +96,13 @@ class Releasing(Photographing):
         from rig.release.preview import preview_export
 
         return preview_export(self._folder, self._export_options(given), given.get("version"))
+
+    def published_columns(self) -> list[str]:
+        """The names of the plan's columns that the next export would hold, unless told."""
+        from rig.release.options import Options
+        from rig.release.preflight import with_columns
+
+        return list(with_columns(self._folder, Options()).columns or ())
 
     def unsettled(self, withheld: Sequence[Failure] | None = None) -> list[str]:
         """A sentence for each gap that photos waiting in Review would leave in a version."""

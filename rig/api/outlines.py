@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from rig.analysis.plants.gestures import Gesture as Gesture
 from rig.analysis.plants.gestures import Tool as Tool
 from rig.api.opened import Opened
-from rig.api.parameters import About, File, Who, Why, box_numbers, choice
-from rig.api.plants import OnlyBoxes
+from rig.api.parameters import About, File, OnlyBoxes, Who, Why, box_numbers, choice
 from rig.base.errors import BadInput
 
 if TYPE_CHECKING:

@@ -58,6 +58,10 @@ File = Path | str
 Box = Annotated[int, About("A box's number.")]
 Boxes = Annotated[Numbers, About("Box numbers and ranges, such as 1-4 9.")]
 OnlyBox = Annotated[int | None, About("Only this box.")]
+OnlyBoxes = Annotated[Numbers | None, About("Only these boxes, such as 1-4,9.")]
+Where = Annotated[
+    str | None, About("Only boxes with this in the plan, such as lot=B.", metavar="COLUMN=VALUE")
+]
 Photo = Annotated[int, About("A photo's id.")]
 Photos = Annotated[Numbers, About("Photo ids and ranges, such as 12 20-31.")]
 Files = Annotated[Sequence[File] | File, About("Photos, or folders of them.", metavar="PATH...")]

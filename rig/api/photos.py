@@ -83,11 +83,13 @@ class Photographing(Opened):
 
         return view_capture(self._folder, photo)
 
-    def capture_ids(self, *, on: On = None, state: State | None = None) -> list[int]:
+    def capture_ids(
+        self, *, on: On = None, state: State | None = None, boxes: list[int] | None = None
+    ) -> list[int]:
         """With `captures_by_id`, a page of a long list without reading the rest."""
         from rig.study.photos.captures import capture_ids
 
-        return capture_ids(self._folder, self._day(on), state)
+        return capture_ids(self._folder, self._day(on), state, boxes)
 
     def captures_by_id(self, photos: Sequence[int]) -> dict[int, CaptureView]:
         from rig.study.photos.captures import view_captures

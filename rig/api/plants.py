@@ -11,8 +11,9 @@ from rig.api.parameters import (
     About,
     File,
     Files,
-    Numbers,
+    OnlyBoxes,
     Photo,
+    Where,
     Who,
     Why,
     box_numbers,
@@ -34,13 +35,12 @@ if TYPE_CHECKING:
         Entry,
         Measurements,
         OutlinedPhoto,
+        PlanColumn,
         PlantDay,
         PlantMeasurement,
         Segmented,
         SpeciesGrowth,
     )
-
-OnlyBoxes = Annotated[Numbers | None, About("Only these boxes, such as 1-4,9.")]
 
 
 class PlantVerdict(StrEnum):
@@ -70,6 +70,7 @@ class Measuring(Opened):
         self,
         *,
         box: OnlyBoxes = None,
+        where: Where = None,
         by_box: Literal[False] = False,
         csv: File | None = None,
         withheld: bool = False,
@@ -79,6 +80,7 @@ class Measuring(Opened):
         self,
         *,
         box: OnlyBoxes = None,
+        where: Where = None,
         by_box: Literal[True],
         csv: File | None = None,
         withheld: bool = False,
@@ -87,6 +89,7 @@ class Measuring(Opened):
         self,
         *,
         box: OnlyBoxes = None,
+        where: Where = None,
         by_box: Annotated[
             bool, About("A row for each box and day, not for each plant.", ("--boxes",))
         ] = False,
@@ -95,15 +98,37 @@ class Measuring(Opened):
     ) -> MeasuredRows[Any]:
         """Measure every plant on every day. Only what has changed is computed.
 
-        `pandas.DataFrame(study.measure())` makes a table of the rows.
+        `pandas.DataFrame(study.measure())` makes a table of the rows, with the plan's own columns.
         """
-        from rig.analysis.plants.tables import boxes_csv, plants_csv
+        from rig.analysis.plants.rows import BoxMeasurement, PlantMeasurement
+        from rig.analysis.plants.tables import RowTable
 
-        path, found = output_file(csv, ".csv") if csv else None, self._measured(box, withheld)
+        path = output_file(csv, ".csv") if csv else None
+        found = self._measured(self.chosen_boxes(box, where), withheld)
+        kind, rows = (BoxMeasurement, found.boxes) if by_box else (PlantMeasurement, found.plants)
+        table = RowTable[Any](kind, rows, self.plan_columns())
         if path:
-            pieces = boxes_csv(found.boxes) if by_box else plants_csv(found.plants)
-            write_durably(path, b"".join(pieces))
-        return MeasuredRows(found.boxes if by_box else found.plants, found)
+            write_durably(path, b"".join(table.csv()))
+        return MeasuredRows(table.records(), found)
+
+    def plan_columns(self) -> list[PlanColumn]:
+        """The plan's own columns, such as a treatment, with each box's value."""
+        from rig.study.plans.columns import read_columns
+
+        with self._folder.read() as db:
+            return read_columns(db)
+
+    def chosen_boxes(self, box: OnlyBoxes = None, where: Where = None) -> list[int] | None:
+        """Those that pass both filters. None stands for all."""
+        from rig.study.db.lookup import get_box
+        from rig.study.plans.columns import boxes_where
+
+        passing = boxes_where(self.cached(Measuring.plan_columns), where) if where else None
+        if box is None:
+            return passing
+        with self._folder.read() as db:
+            numbers = [get_box(db, number).number for number in box_numbers(box)]
+        return numbers if passing is None else sorted({*numbers} & {*passing})
 
     def growth(self, *, box: OnlyBoxes = None) -> MeasuredRows[SpeciesGrowth]:
         """Each species' area per plant, by age. It measures what is not measured yet."""
@@ -112,7 +137,7 @@ class Measuring(Opened):
 
         with self._folder.read() as db:
             plan = all_boxes(db)
-        found = self._measured(box)
+        found = self._measured(self.chosen_boxes(box))
         return MeasuredRows(growth_rows(plan, found.boxes), found)
 
     def plant(
@@ -154,19 +179,29 @@ class Measuring(Opened):
 
         return outlined_photo(self._folder, photo)
 
-    def plants_csv(self, box: int | None = None) -> Iterator[bytes]:
+    def plants_csv(self, boxes: list[int] | None) -> Iterator[bytes]:
         """A box at a time, so that a large study's rows need never be held together."""
         from rig.analysis.measurements import boxes_so_far
         from rig.analysis.pipeline.inputs import read_snapshot
-        from rig.analysis.plants.tables import plants_csv
+        from rig.analysis.plants.rows import PlantMeasurement
+        from rig.analysis.plants.tables import RowTable
 
-        boxes = boxes_so_far(read_snapshot(self._folder, None if box is None else [box]))
-        return plants_csv(row for each in boxes for photo in each.believed for row in photo.rows)
+        measured = boxes_so_far(read_snapshot(self._folder, boxes))
+        rows = (row for each in measured for photo in each.believed for row in photo.rows)
+        return RowTable(PlantMeasurement, rows, self.plan_columns()).csv()
 
-    def _measured(self, boxes: Numbers | None, withheld: bool = False) -> Measurements:
+    def boxes_csv(self, curves: Iterable[BoxCurve], boxes: list[int] | None) -> Iterator[bytes]:
+        from rig.analysis.plants.rows import BoxMeasurement
+        from rig.analysis.plants.tables import RowTable
+
+        days = (
+            day for curve in curves if boxes is None or curve.box in boxes for day in curve.days
+        )
+        return RowTable(BoxMeasurement, days, self.plan_columns()).csv()
+
+    def _measured(self, numbers: list[int] | None, withheld: bool = False) -> Measurements:
         from rig.analysis.measurements import measure_study
 
-        numbers = None if boxes is None else box_numbers(boxes)
         found = measure_study(
             self._folder, numbers, partial(self._progress, doing="Measuring"), withheld=withheld
         )

@@ -40,6 +40,7 @@ from rig.study.photos.calibrations import CalibrationView, ScaleSource
 from rig.study.photos.captures import CaptureView
 from rig.study.photos.review import ReviewItem
 from rig.study.plans.changes import PlanChanges
+from rig.study.plans.columns import ColumnKind, PlanColumn
 from rig.study.safety.backup import Backup
 from rig.study.safety.backup_status import BackupStatus
 from rig.study.safety.restore import Restored

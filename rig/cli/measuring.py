@@ -1,5 +1,6 @@
 """Commands for the scale and the plants' measurements."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -89,11 +90,19 @@ group.shows(Study.plant)(describe_entry)
 group.shows(Study.use_method)(describe_entry)
 
 
+def _planned() -> tuple[list[str], Callable[[int], list[str | None]]]:
+    """The headings of the plan's columns that group boxes, and a box's cells in them."""
+    columns = [each for each in shared.study.plan_columns() if each.kind == "groups"]
+    return [c.heading for c in columns], lambda box: [c.values.get(box) or None for c in columns]
+
+
 def _plant_table(plants: list[PlantMeasurement]) -> str:
-    headings = ("Box", "Day", "Photo", "Plant", "Area mm²", "Width mm", "Perimeter mm", "Hull mm²")
+    names, planned = _planned()
+    headings = ("Box", *names, "Day", "Age", "Photo", "Plant", "Area mm²", "Width mm")
+    headings += ("Perimeter mm", "Hull mm²")
     rows = [
         (
-            *(p.box, p.day, p.capture, p.plant),
+            *(p.box, *planned(p.box), p.day, p.age_days, p.capture, p.plant),
             *(f"{x:.1f}" for x in (p.area_mm2, p.width_mm, p.perimeter_mm, p.hull_area_mm2)),
             f"#{round(p.red):02x}{round(p.green):02x}{round(p.blue):02x}",
             *(p.scale_source, f"{p.method} {p.version}", _remarks(p)),
@@ -117,10 +126,12 @@ def _remarks(plant: PlantMeasurement) -> str:
 
 
 def _box_table(boxes: list[BoxMeasurement]) -> str:
-    headings = ("Box", "Species", "Day", "Photo", "Plants", "Unsure", "Area mm²", "Cover")
+    names, planned = _planned()
+    headings = ("Box", "Species", *names, "Day", "Age", "Photo", "Plants", "Unsure")
+    headings += ("Area mm²", "Cover")
     rows = [
         (
-            *(b.box, b.species, b.day, b.capture, b.count, b.unsure),
+            *(b.box, b.species, *planned(b.box), b.day, b.age_days, b.capture, b.count, b.unsure),
             *(f"{b.area_mm2:.0f}", f"{b.green_cover:.1%}"),
             None if b.growth_rate_per_day is None else f"{b.growth_rate_per_day:.3f}",
             *(b.scale_source, f"{b.method} {b.version}", b.withheld),

@@ -74,6 +74,7 @@ class Options(BaseModel):
     keep_touching: bool = False
     omit_unsettled: bool = False
     private: bool = False
+    columns: tuple[str, ...] | None = None  # of the plan's own; None is those that group boxes
 
     @classmethod
     def given(cls, **values: object) -> Self:
@@ -128,6 +129,12 @@ class Options(BaseModel):
         if not names <= {part.casefold() for part in Part}:
             raise ValueError(f"use {', '.join(Part)}")
         return tuple(part for part in Part if part.casefold() in names)
+
+    @field_validator("columns", mode="before")
+    @classmethod
+    def _listed(cls, typed: list[str] | str | None) -> list[str] | None:
+        names = [typed] if isinstance(typed, str) else typed
+        return names and [name for name in names if name.strip().casefold() not in ("", "none")]
 
     @field_validator("boxes")
     @classmethod

@@ -6,12 +6,15 @@ from pathlib import Path
 
 from rig.analysis.judging import review_items, withheld_so_far
 from rig.base.errors import BadInput
+from rig.release.contents.published_columns import chosen_columns
 from rig.release.contents.selection import refuse_unsettled
 from rig.release.options import Options
 from rig.release.staging import check_destination
 from rig.release.versions.frozen import all_frozen, find_frozen, options_of
 from rig.study.folder import StudyFolder
 from rig.study.photos.review import ReviewItem, review_queue
+from rig.study.plans.columns import read_columns
+from rig.study.safety.frozen_versions import version_records
 
 CITATION_FIELDS = ("title", "authors", "licence")
 
@@ -24,13 +27,27 @@ def check_export(
         raise BadInput("photos/ holds the originals alone. Export to another folder.")
     check_destination(destination)
     if frozen := find_frozen(study, version):
+        if options.columns:
+            options = with_columns(study, options)
         return _as_frozen(options, options_of(frozen), frozen.version)
     earlier = all_frozen(study)
     if version is not None:
         check_name(version, [each.version for each in earlier])
         options = _citable(options, options_of(earlier[-1]) if earlier else Options())
     refuse_unsettled(waiting(study), options, freezing=version is not None)
-    return options
+    return with_columns(study, options)
+
+
+def with_columns(study: StudyFolder, options: Options) -> Options:
+    """Names the columns that go out. After a version, the default is those that it holds."""
+    with study.read() as db:
+        columns = read_columns(db)
+    chosen = [each.name for each in chosen_columns(columns, options)]
+    before = [options_of(each) for each in version_records(study)[-1:]]
+    if options.columns is None and not options.private and before:
+        kept = None if before[0].private else before[0].columns
+        chosen = chosen if kept is None else [each.name for each in columns if each.name in kept]
+    return options.model_copy(update={"columns": tuple(sorted(chosen))}) if columns else options
 
 
 def waiting(study: StudyFolder) -> list[ReviewItem]:

@@ -6,9 +6,10 @@ from rig.base.text import count, name_boxes, spans
 from rig.protocol.state import State
 from rig.release.contents.selection import unsettled
 from rig.release.options import Options, Part
-from rig.release.preflight import check_name, waiting
+from rig.release.preflight import check_name, waiting, with_columns
 from rig.study.folder import StudyFolder
 from rig.study.photos.captures import list_captures
+from rig.study.plans.columns import ColumnKind, read_columns
 from rig.study.safety.frozen_versions import version_records
 
 
@@ -29,7 +30,9 @@ def preview_export(study: StudyFolder, options: Options, version: str | None) ->
     if version is not None:
         check_name(version, [each.version for each in version_records(study)])
     gaps = unsettled(waiting(study), options, freezing=True)
-    return ExportPreview([*_extent(study, options), *_form(options)], gaps)
+    return ExportPreview(
+        [*_extent(study, options), *_form(options), *_columns(study, options)], gaps
+    )
 
 
 def _extent(study: StudyFolder, options: Options) -> list[PreviewLine]:
@@ -67,7 +70,20 @@ def _form(options: Options) -> list[PreviewLine]:
     if options.seed:
         choices.append(PreviewLine("Seed", str(options.seed)))
     if options.private:
-        choices.append(
-            PreviewLine("Made public", "Operators' names, notes, the plan's columns", True)
-        )
+        choices.append(PreviewLine("Made public", "Operators' names, and notes", True))
     return choices
+
+
+def _columns(study: StudyFolder, options: Options) -> list[PreviewLine]:
+    with study.read() as db:
+        columns = read_columns(db)
+    names = with_columns(study, options).columns or ()
+    lines = [
+        PreviewLine("Published column", each.in_words, each.kind is not ColumnKind.GROUPS)
+        for each in columns
+        if each.name in names
+    ]
+    if kept := [each for each in columns if each.name not in names]:
+        groups = any(each.kind is ColumnKind.GROUPS for each in kept)
+        lines.append(PreviewLine("Columns left out", ", ".join(each.name for each in kept), groups))
+    return lines

@@ -81,6 +81,13 @@ FILE_BODY = {
 }
 
 
+def _filtered(study: TheStudy, where: str = "") -> list[int] | None:
+    return study.chosen_boxes(where=where)
+
+
+Filtered = Annotated[list[int] | None, Depends(_filtered)]  # the boxes; None stands for all
+
+
 class RequestBody(BaseModel):
     model_config = ConfigDict(extra="forbid")  # a mistyped field must not pass as its default
 

@@ -80,6 +80,7 @@ class _Renderer:
             "settings": study.settings,
             "identity": study.identity,
             "today": study.today(),
+            "groupings": [c for c in study.cached(Study.plan_columns) if c.kind == "groups"],
             "session": study.cached(Study.session),
             "badges": {"/review": len(waiting), "/plants": len(overview.suggestions)},
             "backup": study.backup_status(),

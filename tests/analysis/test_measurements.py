@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from rig.analysis.dismissing import dismiss_plant
 from rig.analysis.measurements import measure_study, measured_so_far
 from rig.analysis.pipeline.inputs import cache_of
-from rig.analysis.plants.tables import plants_csv
+from rig.api import Study
 from rig.base.child import NICENESS
 from rig.base.errors import BadInput
 from rig.base.spreadsheet import csv_text
@@ -105,7 +105,7 @@ def test_a_mark_follows_its_plant_through_days_and_methods(grown):
 
 def test_a_species_name_is_no_formula(grown):
     set_species(grown, ME, [33], "=Oat+1")
-    assert b",'=Oat+1," in b"".join(plants_csv(measured_so_far(grown, [33]).plants))
+    assert b",'=Oat+1," in b"".join(Study(grown).plants_csv([33]))
 
 
 @given(st.text(st.sampled_from('=+-@\t\r\n ,;"aå1'), min_size=1))

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import socket
+from dataclasses import replace
 from datetime import date, datetime
 
 import cv2
@@ -25,6 +26,7 @@ from rig.study.corrections.history import Author
 from rig.study.intake.importing import Import
 from rig.study.photos.calibrations import list_calibrations
 from rig.study.photos.captures import list_captures, view_capture
+from rig.study.plans.file import aarhus_plan
 from rig.study.settings_changes import change_settings
 from rig.vision.plants.method import Method
 from rig.web.access import Role
@@ -51,7 +53,9 @@ def target_photo(day):
 def site(tmp_path_factory):
     """Photos 1 and 2 are of box 33, 3 is of box 34, and 4 of the target."""
     folder = tmp_path_factory.mktemp("plants")
-    with make_study(folder / "study", TravellingClock()) as study:
+    treatments = {33: {"Treatment": "control"}, 34: {"Treatment": HOSTILE}}
+    plan = [replace(box, extra=treatments.get(box.number, {})) for box in aarhus_plan()]
+    with make_study(folder / "study", TravellingClock(), plan=plan) as study:
         take_in(study, MOMENTS, folder / "photos")
         (folder / "target.jpg").write_bytes(target_photo(24))
         list(Import(study, [folder / "target.jpg"]).run())
@@ -69,6 +73,21 @@ def table(site, name):
 def follow(page, name):
     with page.expect_navigation():
         page.get_by_role("main").get_by_role("link", name=name, exact=True).first.click()
+
+
+def test_pages_and_downloads_filter_by_the_plans_columns(page, site):
+    for path in ("plants", "photos", "boxes"):
+        page.goto(f"{site.url}{path}")
+        follow(page, HOSTILE)
+        expect(
+            page.get_by_role("main").locator(".chips a, .tile, tbody [data-pick]")
+        ).to_have_count(1)
+        assert violations(page) == []
+    rows = table(site, "plants.csv?where=treatment=control")
+    assert {(row["box"], row["treatment"]) for row in rows} == {("33", "control")}
+    page.goto(f"{site.url}dataset")
+    click(page, "Freeze a version…")
+    expect(page.locator("#freeze-choices")).to_contain_text(f"{HOSTILE}; control)")
 
 
 def test_from_the_menu_to_one_plant_each_page_is_accessible_and_keeps_text_as_text(page, site):

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -40,6 +41,7 @@ class BoxPhotos:
     dismissed: dict[int, list[DismissedFind]] = field(default_factory=dict)  # by photo
     judged: dict[int, Judgement] = field(default_factory=dict)
     edits: dict[int, list[Redrawing]] = field(default_factory=dict)
+    emerged_on: date | None = None
 
     @cached_property
     def days(self) -> list[DayJob]:
@@ -88,10 +90,11 @@ def take_snapshot(
         wanted.append(col(Capture.box).in_([get_box(db, number).number for number in boxes]))
     soils = dict(db.exec(select(Capture.id, Capture.soil).where(*wanted)).all())
     calibrations = all_calibrations(db)
+    emerged = dict(db.exec(select(Box.number, col(Box.emerged_on))).all())
     series: dict[int | None, BoxPhotos] = {}
     for photo in sorted(views(db, *wanted), key=lambda photo: (photo.box, photo.session)):
         assert photo.box is not None
-        own = series.setdefault(photo.box, BoxPhotos(photo.box))
+        own = series.setdefault(photo.box, BoxPhotos(photo.box, emerged_on=emerged[photo.box]))
         soil = tuple((x, y) for x, y in soils[photo.id] or ()) or None
         own.photos.append(photo)
         # With no rim the nominal scale may be far off, and finding plants goes by their size.

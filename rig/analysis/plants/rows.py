@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
+from enum import StrEnum
 from functools import cached_property
 from typing import Any
 
@@ -24,6 +25,11 @@ from rig.vision.plants.types import Method, Plant
 LABEL_MM = 4
 
 
+class AgeFrom(StrEnum):
+    EMERGENCE = "emergence"  # as recorded for the box
+    FIRST_GREEN = "first_green"  # its first photo with a plant
+
+
 @dataclass(frozen=True, slots=True)
 class PlantMeasurement:
     """One plant on one day. Positions are in the photo's stored pixels."""
@@ -32,6 +38,8 @@ class PlantMeasurement:
     box: int
     species: str
     day: date
+    age_days: int | None  # None before the first green, if no emergence is recorded
+    age_from: AgeFrom
     plant: int  # its number within the box, the same on every day
     sure: bool
     doubt: IdentityDoubt | None
@@ -76,6 +84,8 @@ class BoxMeasurement:
     box: int
     species: str
     day: date
+    age_days: int | None
+    age_from: AgeFrom
     count: int  # hidden plants too; a speck or a loose leaf only if a later photo bears it out
     unsure: int  # how many of those have an unsure identity
     marked: int
@@ -198,7 +208,7 @@ def _measure_photos(
     if not series.jobs:
         return
     settings, previous = series.jobs[0].recipe.settings, None
-    sceptic = Sceptic(series.jobs[0].ground)
+    sceptic, birthday = Sceptic(series.jobs[0].ground), series.emerged_on
     borne_out = {
         seen.identity.number
         for day in tracked.days
@@ -224,11 +234,15 @@ def _measure_photos(
         flaw, area_mm2 = next(flaws_of(photo, scale), None), area_px / scale.px_per_mm**2
         now = _Scaled(photo.id, photo.taken_at, flaw, len(counted), area_mm2, photo, scale)
         doubt = sceptic.doubt(now, series.judged.get(photo.id))
+        if now.count and not (birthday or doubt):
+            birthday = photo.session
         shared: dict[str, Any] = {
             "capture": photo.id,
             "box": series.box,
             "species": photo.species,
             "day": photo.session,
+            "age_days": (photo.session - birthday).days if birthday else None,
+            "age_from": AgeFrom.EMERGENCE if series.emerged_on else AgeFrom.FIRST_GREEN,
             "px_per_mm": round(scale.px_per_mm, 4),
             "scale_source": scale.source,
             "method": job.recipe.method,

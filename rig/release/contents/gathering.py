@@ -1,6 +1,5 @@
 """From the study as it stands to the contents of a release."""
 
-import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from datetime import date, timedelta
@@ -56,6 +55,7 @@ def gather(
         protocols=[chosen.protocols[key] for key in sorted(chosen.protocols)],
         species=list(_species_rows(chosen, folders, rows)),
         boxes=boxes,
+        columns=chosen.columns,
         sessions=list(_session_rows(chosen, options.private)),
         corrections=list(_correction_rows(chosen, options.private)),
         changes=changes,
@@ -103,9 +103,6 @@ def _box_rows(chosen: Selection, options: Options) -> Iterator[BoxRow]:
             state=box.ending or series.stage(last_day),
             images=images[number],
             missed_days=" ".join(map(str, missed)),
-            private=json.dumps(box.extra, ensure_ascii=False)
-            if options.private and box.extra
-            else "",
         )
 
 

@@ -21,6 +21,7 @@ from rig.release.contents.rows import (
     SpeciesRow,
 )
 from rig.release.options import Options
+from rig.study.plans.columns import PlanColumn
 from rig.vision.plants.types import Plant
 
 MASKS_AS_TEXT = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
@@ -61,6 +62,7 @@ class Manifest(BaseModel):
     protocols: list[dict[str, Any]]
     species: list[SpeciesRow]
     boxes: list[BoxRow]
+    columns: list[PlanColumn]  # the plan's own, of those that are published
     sessions: list[SessionRow]
     corrections: list[CorrectionRow]
     changes: list[ChangeRow]

@@ -46,7 +46,6 @@ class BoxRow(ReleaseRow):
     state: str = column("Where it stood on the day of the last photo.")
     images: int = column("Tray photos.")
     missed_days: str = column("Days on which a photo was due and none was taken, space-separated.")
-    private: str = column("The plan's own columns, as JSON; empty unless asked for.")
 
 
 class SessionRow(ReleaseRow):

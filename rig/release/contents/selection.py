@@ -14,6 +14,7 @@ from rig.analysis.pipeline.inputs import Snapshot, take_snapshot
 from rig.base.errors import RigError
 from rig.base.progress import Progress
 from rig.protocol.settings import Settings
+from rig.release.contents.published_columns import published
 from rig.release.options import Options
 from rig.study.corrections.history import Entry, history_in, in_force
 from rig.study.corrections.notes import NoteView, notes_in
@@ -22,6 +23,7 @@ from rig.study.folder import StudyFolder
 from rig.study.photos.captures import CaptureView
 from rig.study.photos.review import ReviewItem, ReviewReason, doubtful_retakes, waiting_for_review
 from rig.study.plans.changes import all_boxes
+from rig.study.plans.columns import PlanColumn, read_columns
 
 MOST_UNSETTLED_SHOWN = 20
 
@@ -36,6 +38,7 @@ class Selection:
     settings: Settings
     identity: Identity
     boxes: dict[int, Box]
+    columns: list[PlanColumn]  # those that are published
     snapshot: Snapshot  # all accepted photos of those boxes: identities need the earlier ones
     photos: list[CaptureView]  # those that go out, by box and day
     protocols: dict[int, dict[str, Any]]  # those in use, by the study's id
@@ -63,6 +66,7 @@ def select_photos(
         settings=study.settings,
         identity=db.exec(select(Identity)).one(),
         boxes={n: box for n, box in all_boxes(db).items() if n in (options.boxes or [n])},
+        columns=published(read_columns(db), options),
         snapshot=snapshot,
         photos=photos,
         protocols={p.id: json.loads(p.settings) for p in db.exec(select(Protocol)) if p.id in used},

@@ -2,7 +2,6 @@
 
 import io
 import json
-from collections.abc import Callable, Iterable, Iterator
 from datetime import date, datetime
 from typing import Any, get_args
 
@@ -10,6 +9,7 @@ import xlsxwriter
 
 from rig.base.spreadsheet import csv_text
 from rig.release.contents.manifest import Contents, Manifest
+from rig.release.contents.published_columns import Rows, widened
 from rig.release.contents.rows import (
     BoxRow,
     ChangeRow,
@@ -35,7 +35,7 @@ SCHEMA_TYPES: dict[object, str] = {
     datetime: "datetime",
 }
 
-Tables = dict[type[ReleaseRow], Callable[[], Iterable[ReleaseRow]]]
+Tables = dict[type[ReleaseRow], Rows]
 
 
 def table_path(table: type[ReleaseRow]) -> str:
@@ -58,7 +58,7 @@ def tables_of(contents: Contents) -> Tables:
         tables[ChangeRow] = lambda: manifest.changes
     if manifest.notes:
         tables[NoteRow] = lambda: manifest.notes
-    return tables
+    return dict(widened(table, rows, manifest.columns) for table, rows in tables.items())
 
 
 def write_tables(stage: Staging, contents: Contents) -> None:
@@ -95,14 +95,15 @@ def _write_metadata(stage: Staging, contents: Contents) -> None:
     """Hugging Face loads each column named file_name or *_file_name as a picture."""
     folders = contents.manifest.options.crop_folders
     table: type[ReleaseRow] = PlantRow
-    rows: Iterator[PlantRow | ImageRow] = contents.crops()
+    rows: Rows = contents.crops
     if not (folders and contents.manifest.crops):
-        folders, table, rows = [Part.FULLIMAGES], ImageRow, contents.images()
+        folders, table, rows = [Part.FULLIMAGES], ImageRow, contents.images
         if Part.FULLIMAGES not in contents.manifest.options.parts:
             return
+    table, rows = widened(table, rows, contents.manifest.columns)
     pictures = ["file_name", *(f"{folder.lower()}_file_name" for folder in folders[1:])]
     with stage.text("metadata.csv") as file:
-        lines = ([*(f"{folder}/{row.file}" for folder in folders), *_cells(row)] for row in rows)
+        lines = ([*(f"{folder}/{row.file}" for folder in folders), *_cells(row)] for row in rows())
         file.writelines(csv_text([*pictures, *table.model_fields], lines))
 
 

@@ -88,10 +88,14 @@ def list_captures(
 
 
 def capture_ids(
-    study: StudyFolder, day: date | None = None, state: State | None = None
+    study: StudyFolder,
+    day: date | None = None,
+    state: State | None = None,
+    boxes: Sequence[int] | None = None,
 ) -> list[int]:
+    among = [] if boxes is None else [col(Capture.box).in_(boxes)]
     with study.read() as db:
-        return sorted(db.exec(select(Capture.id).where(*_matching(None, day, state))))
+        return sorted(db.exec(select(Capture.id).where(*_matching(None, day, state), *among)))
 
 
 def view_captures(study: StudyFolder, ids: Sequence[int]) -> list[CaptureView]:

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Response
 
 from rig.api import Study
 from rig.api.records import Agenda, BoxStatus, Stage
-from rig.web.dependencies import TheRig, TheStudy
+from rig.web.dependencies import Filtered, TheRig, TheStudy
 from rig.web.paging import paged
 from rig.web.rendering import Render
 
@@ -17,10 +17,13 @@ router = APIRouter(tags=["boxes"])
 
 
 @router.get("/boxes", include_in_schema=False)
-def boxes_page(render: Render, rig: TheRig, stage: Stage | None = None, page: int = 1) -> Response:
+def boxes_page(
+    render: Render, rig: TheRig, only: Filtered, stage: Stage | None = None, page: int = 1
+) -> Response:
     agenda = rig.study.cached(Study.agenda)
-    found = [box for box in agenda.boxes.values() if stage in (None, box.state)]
-    tally = Counter(box.state for box in agenda.boxes.values())
+    passing = [box for box in agenda.boxes.values() if only is None or box.box in only]
+    found = [box for box in passing if stage in (None, box.state)]
+    tally = Counter(box.state for box in passing)
     return render(
         "boxes.html",
         boxes=paged(found, page, BOXES_PER_PAGE),

@@ -11,7 +11,7 @@ from fastapi.responses import FileResponse
 from rig.api import Study
 from rig.api.previews import Size
 from rig.api.records import CaptureView, ReviewItem, State
-from rig.web.dependencies import TheRig, TheStudy
+from rig.web.dependencies import Filtered, TheRig, TheStudy
 from rig.web.downloads import FOR_GOOD
 from rig.web.paging import Page, paged
 from rig.web.rendering import Render
@@ -43,11 +43,12 @@ Caching = Annotated[dict[str, str], Depends(_caching)]
 def photos_page(
     render: Render,
     study: TheStudy,
+    boxes: Filtered,
     state: State | None = None,
     on: date | None = None,
     page: int = 1,
 ) -> Response:
-    found = study.capture_ids(on=on, state=state)
+    found = study.capture_ids(on=on, state=state, boxes=boxes)
     ids = paged(found[::-1], page, PHOTOS_PER_PAGE)
     photos = Page([*study.captures_by_id(ids.rows).values()][::-1], ids.number, ids.last, ids.total)
     return render("photos.html", photos=photos, found=found, states=State, state=state, on=on)

@@ -13,7 +13,7 @@ from rig.api.plants import MARKS
 from rig.api.previews import LONG_SIDE_PX, Size
 from rig.api.records import BoxCurve, Dismissal, Entry, Overview, ScaleSource, State
 from rig.base.errors import BadInput, NotFound
-from rig.web.dependencies import Signed, TheRig, TheStudy, signer
+from rig.web.dependencies import Filtered, Signed, TheRig, TheStudy, signer
 from rig.web.downloads import saved_as
 from rig.web.paging import paged
 from rig.web.rendering import Render
@@ -42,11 +42,12 @@ class OutlineChange(Signed):
 
 
 @router.get("/plants", include_in_schema=False)
-def counts_page(render: Render, rig: TheRig, page: int = 1) -> Response:
+def counts_page(render: Render, rig: TheRig, boxes: Filtered, page: int = 1) -> Response:
     overview = rig.overviews.read()
-    return render(
-        "plants.html", overview=overview, counts=paged(overview.counts, page, SPECIES_PER_PAGE)
-    )
+    counts = overview.counts
+    if boxes is not None:
+        counts = [own for each in counts if (own := each.among(set(boxes))).by_box]
+    return render("plants.html", overview=overview, counts=paged(counts, page, SPECIES_PER_PAGE))
 
 
 @router.get("/plants/growth", include_in_schema=False)
@@ -157,15 +158,16 @@ def plants_overview(rig: TheRig) -> Overview:
 
 
 @router.get("/api/plants.csv", response_class=Response)
-def plants_table(study: TheStudy, box: int | None = None) -> Response:
+def plants_table(study: TheStudy, box: int | None = None, where: str = "") -> Response:
     """As `rig measure --csv`, from what is measured so far."""
-    return _table("plants", box, study.plants_csv(box))
+    return _table("plants", box, study.plants_csv(study.chosen_boxes(box, where)))
 
 
 @router.get("/api/boxes.csv", response_class=Response)
-def boxes_table(rig: TheRig, box: int | None = None) -> Response:
+def boxes_table(rig: TheRig, box: int | None = None, where: str = "") -> Response:
     """As `rig measure --boxes --csv`, from what is measured so far."""
-    return _table("boxes", box, rig.overviews.boxes_csv(box))
+    boxes = rig.study.chosen_boxes(box, where)
+    return _table("boxes", box, rig.study.boxes_csv(rig.overviews.curves(), boxes))
 
 
 @router.get("/api/captures/{photo}/square", response_class=Response)

@@ -61,6 +61,8 @@ def release_page(render: Render, study: TheStudy, rig: TheRig) -> Response:
         exports=study.exports(),
         licences=LICENCES,
         parts=list(Part),
+        columns=study.cached(Study.plan_columns),
+        published=study.cached(Study.published_columns),
     )
 
 
