@@ -8,7 +8,7 @@ from rig.api.parameters import About, File, output_file
 from rig.base.errors import BadInput
 
 if TYPE_CHECKING:
-    from rig.api.records import AuditReport, KeptAudit, Suspect
+    from rig.api.records import AuditNeeds, AuditReport, KeptAudit, Suspect
 
 
 class Auditing(Opened):
@@ -30,6 +30,13 @@ class Auditing(Opened):
         if sheet:
             write_sheet(self._folder, report, sheet)
         return report
+
+    def audit_needs(self) -> AuditNeeds:
+        """Which boxes an audit could compare, and what the others lack. It opens no photo."""
+        from rig.analysis.audit.needs import needs_of, plain_lacks
+
+        with self._folder.read() as db:
+            return needs_of(plain_lacks(db))
 
     def last_audit(self) -> KeptAudit | None:
         from rig.analysis.audit.report import last_audit

@@ -1,5 +1,6 @@
 """The types of what the API takes and gives. Importing this loads the station's libraries."""
 
+from rig.analysis.audit.needs import AuditNeeds
 from rig.analysis.audit.report import AuditReport, KeptAudit, Suspect
 from rig.analysis.calibration import BAR_RANGE_MM, Calibrated
 from rig.analysis.closeups import OutlinedPhoto, PlantDay

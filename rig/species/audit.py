@@ -1,38 +1,20 @@
 """Finding boxes and single plants that look like another species than they are said to be."""
 
-import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain, zip_longest
+from itertools import cycle
+from math import log2
 
-from rig.base.progress import Progress, no_progress
-from rig.species.cache import FeatureCache
-from rig.species.choices import View
-from rig.species.features import Features, describe
-from rig.species.jury import FOLDS, Jury
+import numpy as np
+
+from rig.species.likeness import Crop, Resemblance
 from rig.species.names import one_spelling
-from rig.vision.plants.types import Mask, Rgb
+from rig.species.rulings import Ruling, Standing, rule
 
-CROPS_PER_BOX, MOST_CROPS_PER_BOX = 40, 120  # the larger only to see each plant once
-MOST_CROPS, FEWEST_SAMPLED = 3000, 6  # in all, which bounds time and memory; of each box even so
-FEWEST_CROPS = 3
-BOX_MARGIN, STRAY_MARGIN = 0.1, 1.2
 SHOWN = 4
-RETRIALS = 6
-
-
-@dataclass(frozen=True)
-class Crop[Key]:
-    key: Key  # comes back in findings, and is never looked into
-    box: int
-    species: str  # as claimed; the same for all of a box
-    # Pixels, tight around one plant, and its mask if known. Called from several threads, in the
-    # order of the crops, for sampled crops only. It may raise `features.Unusable`.
-    load: Callable[[], tuple[Rgb, Mask | None]]
-    plant: Hashable = None  # shared by one plant's crops within a box
-    # If given, equal only for equal pixels and masks. A cached crop is then not loaded.
-    content: str = ""
+STRAY_MARGIN = 1.5
+STRAY_FIT = 2.0  # times the usual distance. A clump or a torn plant is far from every species
 
 
 @dataclass(frozen=True)
@@ -41,165 +23,109 @@ class Suspicion[Key]:
     plant: Hashable  # None for a whole box
     claimed: str
     suggested: str
-    margin: float  # how far the suggested species leads the claimed: 0 is a tie, about 2 is certain
-    crops: int  # judged
-    agreeing: int  # of those, how many look most like the suggested species
+    margin: float  # how many times as far it lies from the claimed species as from the suggested
+    crops: int  # that could be compared with both
+    agreeing: int  # of those, how many lie nearer the suggested species
     own: list[Key]
-    typical: list[Key]  # of the claimed species, from other boxes
-    nearest: list[Key]  # of the suggested species
-
-
-@dataclass(frozen=True)
-class Unjudged:
-    box: int
-    species: str
-    reason: str
+    typical: list[Key]  # of the claimed species, from other boxes, and of the same sizes
+    nearest: list[Key]  # likewise of the suggested species
 
 
 @dataclass(frozen=True)
 class Audit[Key]:
-    boxes: list[Suspicion[Key]]  # the clearest first
-    strays: list[Suspicion[Key]]  # in boxes that are not suspect themselves
-    unjudged: list[Unjudged]
-    judged: list[int]
-    crops: int  # sampled and usable
+    rulings: dict[int, Ruling]  # of every box with a crop
+    boxes: list[Suspicion[Key]]  # accused, the clearest first
+    doubts: list[Suspicion[Key]]  # disputed
+    strays: list[Suspicion[Key]]  # in boxes that are cleared
 
 
-def audit[Key](
-    crops: Sequence[Crop[Key]],
-    *,
-    cache: FeatureCache | None = None,
-    seed: int = 0,
-    progress: Progress = no_progress,
-) -> Audit[Key]:
-    """Judge each box by a model of which no part saw it."""
+def audit[Key](crops: Sequence[Crop[Key]]) -> Audit[Key]:
+    if not crops:
+        return Audit({}, [], [], [])
     claims = dict(zip((c.box for c in crops), one_spelling(c.species for c in crops), strict=True))
-    sample, store = _sample(crops, seed), cache or FeatureCache()
-    total = 2 * len(sample)  # describing and judging take about as long
-    described = store.each(
-        lambda c: _describe(c, store), sample, lambda n, _, doing="": progress(n, total)
-    )
-    pairs = [(c, f) for c, f in zip(sample, described, strict=True) if isinstance(f, Features)]
-    sizes = Counter(crop.box for crop, _ in pairs)
-    pairs = [(crop, found) for crop, found in pairs if sizes[crop.box] >= FEWEST_CROPS]
-    usable = {crop.box: claims[crop.box] for crop, _ in pairs}
-    reasons = dict.fromkeys(claims.keys() - usable, f"It has under {FEWEST_CROPS} usable crops.")
-    reasons |= _without_peers(usable)
-    judged = sorted(usable.keys() - reasons)
-    boxes: list[Suspicion[Key]] = []
-    strays: list[Suspicion[Key]] = []
-    if judged:
-        kept = [crop for crop, _ in pairs]
-        jury = Jury(
-            [found for _, found in pairs],
-            [crop.box for crop in kept],
-            usable,
-            judged,
-            seed,
-            lambda done, _, doing="": progress(
-                len(sample) + len(sample) * done // (FOLDS + 1), total
-            ),
+    likeness = Resemblance(crops)
+    rulings, witness = rule(likeness, claims), _Witness(likeness, claims)
+
+    def findings(outcome: Standing) -> list[Suspicion[Key]]:
+        found = (witness.of_box(box, r) for box, r in rulings.items() if r.outcome is outcome)
+        return sorted(found, key=lambda finding: -finding.margin)
+
+    cleared = [box for box, ruling in rulings.items() if ruling.outcome is Standing.CLEARED]
+    strays = sorted(witness.strays(cleared), key=lambda finding: -finding.margin)
+    return Audit(rulings, findings(Standing.ACCUSED), findings(Standing.DISPUTED), strays)
+
+
+class _Witness[Key]:
+    """Goes from boxes down to their crops."""
+
+    def __init__(self, likeness: Resemblance[Key], claims: Mapping[int, str]) -> None:
+        self._likeness, self._claims, self._crops = likeness, claims, likeness.crops
+        self._rows: dict[int, list[int]] = defaultdict(list)
+        for row, crop in enumerate(self._crops):
+            self._rows[crop.box].append(row)
+
+    def of_box(self, box: int, ruling: Ruling) -> Suspicion[Key]:
+        return self._finding(self._rows[box], None, ruling.kin, ruling.rivals, ruling.margin)
+
+    def strays(self, cleared: Sequence[int]) -> Iterator[Suspicion[Key]]:
+        groups = defaultdict(list)
+        for box in cleared:
+            groups[self._claims[box]].append(box)
+        if len(groups) < 2:
+            return
+        species, rows = list(groups), [row for box in cleared for row in self._rows[box]]
+        distances = self._likeness.crop_distances(rows, list(groups.values()))
+        own = distances[range(len(rows)), [species.index(self._claim(row)) for row in rows]]
+        plants = defaultdict(list)
+        for place in np.flatnonzero(own > 0).tolist():
+            plants[self._crops[rows[place]].box, self._crops[rows[place]].plant].append(place)
+        fits = STRAY_FIT * np.nanmedian(own)
+        for (box, plant), places in plants.items():
+            # Medians, since one poor crop makes no stray.
+            others = np.median(np.nan_to_num(distances[places], nan=np.inf), axis=0)
+            best = int(others.argmin())
+            margin = float(np.median(own[places]) / max(others[best], fits / 4))
+            kin = [other for other in groups[self._claims[box]] if other != box]
+            if margin >= STRAY_MARGIN and others[best] <= fits and kin:
+                theirs = [rows[place] for place in places]
+                yield self._finding(theirs, plant, kin, groups[species[best]], margin)
+
+    def _claim(self, row: int) -> str:
+        return self._claims[self._crops[row].box]
+
+    def _finding(
+        self, rows: list[int], plant: Hashable, kin: list[int], rivals: list[int], margin: float
+    ) -> Suspicion[Key]:
+        to_kin, to_rivals = self._likeness.crop_distances(rows, [kin, rivals]).T
+        compared = np.flatnonzero(np.isfinite(to_kin + to_rivals)).tolist()
+        by_size = sorted([rows[at] for at in compared] or rows, key=self._size)
+        # Spread over the sizes, and not picked for how well they make the case.
+        own = list(
+            dict.fromkeys(by_size[len(by_size) * (2 * n + 1) // (2 * SHOWN)] for n in range(SHOWN))
         )
-        suspects, orphans = _suspect_boxes(jury, judged, usable)
-        reasons |= dict.fromkeys(orphans, "Every other box of its species is suspect.")
-        judged = [box for box in judged if box not in orphans]
-        boxes = [_finding(jury, kept, jury.rows_of(box), None) for box in suspects]
-        strays = [
-            _finding(jury, kept, rows, kept[rows[0]].plant)
-            for rows in _plants(kept, set(judged) - set(suspects))
-            if jury.verdict(rows).margin > STRAY_MARGIN
-        ]
-    progress(total, total)
-    return Audit(
-        boxes=sorted(boxes, key=lambda finding: -finding.margin),
-        strays=sorted(strays, key=lambda finding: -finding.margin),
-        unjudged=[Unjudged(box, claims[box], reasons[box]) for box in sorted(reasons)],
-        judged=judged,
-        crops=len(pairs),
-    )
+        return Suspicion(
+            box=self._crops[rows[0]].box,
+            plant=plant,
+            claimed=self._claim(rows[0]),
+            suggested=self._claims[rivals[0]],
+            margin=round(margin, 2),
+            crops=len(compared),
+            agreeing=int((to_rivals < to_kin).sum()),
+            own=[self._crops[row].key for row in own],
+            typical=self._of_like_size(own, kin),
+            nearest=self._of_like_size(own, rivals),
+        )
 
+    def _size(self, row: int) -> float:
+        return log2(self._crops[row].area_mm2)
 
-def _sample[Key](crops: Sequence[Crop[Key]], seed: int) -> list[Crop[Key]]:
-    """From each box a crop of every plant, then a second of every plant, and so on."""
-
-    def chance(index: int) -> bytes:  # by content, so that one more photo keeps the cache of use
-        return hashlib.sha256(f"{seed} {crops[index].content or index}".encode()).digest()
-
-    shuffled = sorted(range(len(crops)), key=chance)
-    by_box = defaultdict(list)
-    for rows in _plants([crops[index] for index in shuffled], {crop.box for crop in crops}):
-        by_box[crops[shuffled[rows[0]]].box].append([shuffled[row] for row in rows])
-    share = max(MOST_CROPS // max(len(by_box), 1), FEWEST_SAMPLED)
-    chosen: list[int] = []
-    for plants in by_box.values():
-        known = crops[plants[0][0]].plant is not None
-        wanted = min(max(CROPS_PER_BOX, len(plants) * known), MOST_CROPS_PER_BOX, share)
-        chosen += [i for i in chain.from_iterable(zip_longest(*plants)) if i is not None][:wanted]
-    return [crops[index] for index in sorted(chosen)]
-
-
-def _plants[Key](crops: Sequence[Crop[Key]], boxes: set[int]) -> list[list[int]]:
-    plants: defaultdict[Hashable, list[int]] = defaultdict(list)
-    for row, crop in enumerate(crops):
-        if crop.box in boxes:
-            plants[row if crop.plant is None else (crop.box, crop.plant)].append(row)
-    return list(plants.values())
-
-
-def _describe[Key](crop: Crop[Key], cache: FeatureCache) -> Features:
-    if crop.content:
-        return cache.get(crop.content.encode(), View.CROP, lambda: describe(*crop.load()))
-    rgb, mask = crop.load()
-    content = str(rgb.shape).encode() + rgb.tobytes() + (b"" if mask is None else mask.tobytes())
-    return cache.get(content, View.CROP, lambda: describe(rgb, mask))
-
-
-def _without_peers(claims: dict[int, str]) -> dict[int, str]:
-    boxes = Counter(claims.values())
-    if len(boxes) < 2:
-        return dict.fromkeys(claims, "There is no other species to compare it with.")
-    return {
-        box: f"No other box shows what {species} looks like."
-        for box, species in claims.items()
-        if boxes[species] < 2
-    }
-
-
-def _suspect_boxes(
-    jury: Jury, judged: list[int], claims: dict[int, str]
-) -> tuple[list[int], list[int]]:
-    """Suspects, and the boxes that they leave with nothing to be compared with.
-
-    A mislabelled box teaches the wrong thing about its species and casts doubt on innocent boxes.
-    So the clearest suspect is taken out of the training, and all are judged again.
-    """
-    dismissed: list[int] = []
-    while True:
-        trusted = Counter(claims[box] for box in claims if box not in dismissed)
-        orphans = [box for box in judged if box not in dismissed and trusted[claims[box]] < 2]
-        margins = {b: jury.verdict(jury.rows_of(b)).margin for b in judged if b not in orphans}
-        suspects = [box for box, margin in margins.items() if margin > BOX_MARGIN]
-        fresh = [box for box in suspects if box not in dismissed]
-        if not fresh or len(dismissed) == RETRIALS:
-            return suspects, orphans
-        dismissed.append(max(fresh, key=margins.__getitem__))
-        jury.retry_without(dismissed)
-
-
-def _finding[Key](
-    jury: Jury, crops: Sequence[Crop[Key]], rows: list[int], plant: Hashable
-) -> Suspicion[Key]:
-    verdict = jury.verdict(rows)
-    own = jury.most_like(rows, verdict.suggested)[:SHOWN]
-    return Suspicion(
-        box=crops[rows[0]].box,
-        plant=plant,
-        claimed=jury.species[verdict.claimed],
-        suggested=jury.species[verdict.suggested],
-        margin=verdict.margin,
-        crops=len(rows),
-        agreeing=verdict.agreeing,
-        own=[crops[row].key for row in own],
-        typical=[crops[row].key for row in jury.typical(rows[0])[:SHOWN]],
-        nearest=[crops[row].key for row in jury.nearest(own, verdict.suggested)[:SHOWN]],
-    )
+    def _of_like_size(self, own: list[int], boxes: list[int]) -> list[Key]:
+        """One for each of `own`, from as many of the boxes as have that size."""
+        left, used = [row for box in boxes for row in self._rows[box]], Counter[int]()
+        chosen = []
+        for _, beside in zip(range(min(SHOWN, len(left))), cycle(own), strict=False):
+            gaps = [abs(self._size(row) - self._size(beside)) for row in left]
+            repeats = [used[self._crops[row].box] / 2 for row in left]
+            chosen.append(self._crops[left.pop(int(np.add(gaps, repeats).argmin()))])
+            used[chosen[-1].box] += 1
+        return [crop.key for crop in chosen]

@@ -10,7 +10,7 @@ LENGTH = 3 * len(STEPS)
 FEWEST_POINTS = 24  # a speck's outline is only pixel noise
 
 
-def tsla(mask: NDArray[np.bool_]) -> NDArray[np.uint8]:
+def tsla(mask: NDArray[np.bool_], steps: NDArray[np.int_] = STEPS) -> NDArray[np.uint8]:
     """One descriptor for each of about 400 points at equal steps along the outline.
 
     A seedling is often in pieces, which share the points by their lengths.
@@ -20,11 +20,11 @@ def tsla(mask: NDArray[np.bool_]) -> NDArray[np.uint8]:
     lengths = [np.abs(piece - np.roll(piece, 1)).sum() for piece in pieces]
     shares = [round(POINTS * length / sum(lengths)) for length in lengths]
     parts = [
-        _triangles(_resampled(piece, share))
+        _triangles(_resampled(piece, share), steps)
         for piece, share in zip(pieces, shares, strict=True)
         if share >= FEWEST_POINTS
     ]
-    return np.concatenate([np.empty((0, LENGTH), np.uint8), *parts])
+    return np.concatenate([np.empty((0, 3 * len(steps)), np.uint8), *parts])
 
 
 def _smoothed(outline: NDArray[np.complex128]) -> NDArray[np.complex128]:
@@ -38,11 +38,11 @@ def _resampled(outline: NDArray[np.complex128], points: int) -> NDArray[np.compl
     return np.asarray(np.interp(np.linspace(0, along[-1], points, endpoint=False), along, closed))
 
 
-def _triangles(points: NDArray[np.complex128]) -> NDArray[np.uint8]:
+def _triangles(points: NDArray[np.complex128], steps: NDArray[np.int_]) -> NDArray[np.uint8]:
     """At each scale, the two shorter sides over the longest and the angle at the point."""
     at = np.arange(len(points))[:, None]
-    before = points[(at - STEPS) % len(points)] - points[at]
-    after = points[(at + STEPS) % len(points)] - points[at]
+    before = points[(at - steps) % len(points)] - points[at]
+    after = points[(at + steps) % len(points)] - points[at]
     sides = np.sort(np.abs([before, after, after - before]), axis=0)
     ratios = sides[:2] / np.maximum(sides[2], 1e-9)
     # The inner angle, over a full turn, so that a notch differs from a tip.

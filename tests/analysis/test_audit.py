@@ -7,8 +7,10 @@ import pytest
 from PIL import Image
 
 from rig.analysis.audit import crops as audit_crops
+from rig.analysis.audit import run
+from rig.analysis.audit.needs import NO_PHOTO, ONLY_BOX
 from rig.analysis.audit.report import REPORT_FILE, last_audit, overtaken, picture_path
-from rig.analysis.audit.run import NO_PHOTO, audit_study
+from rig.analysis.audit.run import audit_study
 from rig.analysis.dismissing import dismiss_plant
 from rig.analysis.measurements import measured_so_far
 from rig.analysis.overview import Overviews
@@ -56,8 +58,8 @@ def test_an_exchange_is_found_and_every_other_box_accounted_for(first):
     assert found == {1: (ODD_NAME, "Common wheat", 5), 5: ("Common wheat", ODD_NAME, 1)}
     assert report.judged == list(range(1, 9))
     assert {each.reason: each.boxes for each in report.unjudged} == {
-        "No other box shows what Cleavers looks like.": [9],
-        NO_PHOTO: [NEVER_PHOTOGRAPHED],
+        ONLY_BOX.reason: [9],
+        NO_PHOTO.reason: [NEVER_PHOTOGRAPHED],
     }
     assert list(decodes.values()) == [1] * 9
 
@@ -82,18 +84,25 @@ def test_marked_and_touching_plants_and_damaged_photos_are_left_out(audited):
     dismiss_plant(audited, AUTHOR, shown.capture, shown.plant, Dismissal.STRAY_WEED)
     (lost,) = list_captures(audited, box=8)
     (audited.root / lost.path).write_bytes(b"damaged")
-    others = [photo.id for photo in list_captures(audited) if photo.box not in (shown.box, 8)]
-    exclude_photos(audited, Author("Researcher", "Two boxes are enough here."), others)
     shutil.rmtree(audited.derived / "audit")
-    load = audit_crops.Cutter.load
-    with patch.object(audit_crops.Cutter, "load", autospec=True, side_effect=load) as loads:
+    with patch.object(run, "audit", wraps=run.audit) as judge:
         report = audit_study(audited)
-    used = {(call.args[1].capture, call.args[1].plant) for call in loads.call_args_list}
+    used = {(crop.key.capture, crop.key.plant) for crop in judge.call_args.args[0]}
     plants = measured_so_far(audited).plants
     left_out = {(p.capture, p.plant) for p in plants if p.touching or p.mark}
     assert len(left_out) > 1
     assert used and not used & left_out
     assert [line.split(".")[0] for line in report.unread] == [f"Photo {lost.id} was left out"]
+
+
+def test_with_one_box_a_species_it_says_so_without_opening_a_photo(audited):
+    others = [photo.id for photo in list_captures(audited) if photo.box not in (2, 6)]
+    exclude_photos(audited, Author("Researcher", "One box of each is left."), others)
+    shutil.rmtree(audited.derived)
+    report, decodes = audit_counting_decodes(audited)
+    assert (report.judged, report.needs_attention, decodes) == ([], True, {})
+    assert (report.unjudged[0].remedy, report.unjudged[0].boxes) == (ONLY_BOX.remedy, [2, 6])
+    assert measured_so_far(audited).plants == []
 
 
 def test_the_command_fails_on_a_suspect_and_draws_it(audited, tmp_path):
@@ -103,7 +112,7 @@ def test_the_command_fails_on_a_suspect_and_draws_it(audited, tmp_path):
     assert last_audit(audited) is None
     said = rig("-C", audited.root, "audit", "--pictures", tmp_path / "out.png", code=1).stdout
     assert "`rig exchange 1 5`" in said
-    assert f"box {NEVER_PHOTOGRAPHED}. {NO_PHOTO}" in said
+    assert f"box {NEVER_PHOTOGRAPHED}. {NO_PHOTO.reason}\n{NO_PHOTO.remedy}" in said
     assert picture.is_file()
     with Image.open(tmp_path / "out.png") as sheet:
         assert len(sheet.crop((20, 100, 140, 220)).getcolors(1 << 24)) > 500
@@ -112,7 +121,7 @@ def test_the_command_fails_on_a_suspect_and_draws_it(audited, tmp_path):
 def test_a_study_without_photos_and_a_second_audit_at_once(tmp_path):
     with make_study(tmp_path / "empty") as study:
         report = rig_json("-C", study.root, "audit", code=1)
-        assert (report["judged"], report["unjudged"][0]["reason"]) == ([], NO_PHOTO)
+        assert (report["judged"], report["unjudged"][0]["reason"]) == ([], NO_PHOTO.reason)
         rig("-C", study.root, "audit", "--pictures", tmp_path / "rig.toml", code=2)
         with exclusively(study.root, "audit"), pytest.raises(RigError, match="Another audit"):
             audit_study(study)

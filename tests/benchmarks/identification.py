@@ -1,17 +1,15 @@
 """Accuracy and speed of species identification, on a folder of real crops.
 
-python -m tests.benchmarks.identification FOLDER [accuracy kmeans largest audit scale]
+python -m tests.benchmarks.identification FOLDER [accuracy kmeans largest]
 
 FOLDER has a subfolder for each species, as the Plant Seedlings Dataset has.
 """
 
 import resource
 import sys
-import tempfile
 import time
 from collections import defaultdict
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import cv2
@@ -22,7 +20,6 @@ from sklearn.metrics import pairwise_distances_argmin_min
 
 from rig.base.progress import no_progress
 from rig.species import vocabulary
-from rig.species.audit import Crop, audit
 from rig.species.benchmark import held_out, plan_folds
 from rig.species.cache import FeatureCache
 from rig.species.choices import Classifier, Folds, Fusion
@@ -35,7 +32,6 @@ from rig.vision.plants.masks import plant_mask
 
 OBSERVATION, DRAWS = 5, 5
 WORDS = 20_000
-SEEDS, BOXES_PER_SPECIES = 10, 4
 
 
 def accuracy(pictures):
@@ -122,65 +118,7 @@ def peak_gb():
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
 
 
-def load(path):
-    return decode(path.read_bytes()), None
-
-
-def boxes_with_faults(pictures, seed, swapped_species=None):
-    """Four boxes a species. Two exchange their labels, and six plants stray into other boxes."""
-    chance = np.random.default_rng(seed)
-    species = sorted({picture.species for picture in pictures})
-    shuffled = sorted(chance.permutation(len(pictures)), key=lambda i: pictures[i].species)
-    box_of = {
-        index: species.index(pictures[index].species) * BOXES_PER_SPECIES + n % BOXES_PER_SPECIES
-        for n, index in enumerate(shuffled)
-    }
-    claims = {box: species[box // BOXES_PER_SPECIES] for box in box_of.values()}
-    order = chance.permutation(species).tolist()
-    pair = swapped_species or order[:2]
-    a, b = (species.index(s) * BOXES_PER_SPECIES + int(chance.integers(4)) for s in pair)
-    claims[a], claims[b] = claims[b], claims[a]
-    others = [name for name in order if name not in pair][:6]
-    strays = [next(i for i in shuffled if pictures[i].species == name) for name in others]
-    box_of |= dict(zip(strays, np.roll([box_of[i] for i in strays], 1).tolist(), strict=True))
-    crops = [
-        Crop(i, box, claims[box], partial(load, pictures[i].path)) for i, box in box_of.items()
-    ]
-    return crops, {a, b}, set(strays)
-
-
-def swaps(pictures):
-    grasses = ("Black-grass", "Loose Silky-bent")
-    hardest = [(0, grasses)] * (set(grasses) <= {picture.species for picture in pictures})
-    for seed, pair in [*((seed, None) for seed in range(SEEDS)), *hardest]:
-        crops, swapped, strays = boxes_with_faults(pictures, seed, pair)
-        result = audit(crops, seed=seed)
-        flagged, named = {f.box for f in result.boxes}, {f.own[0] for f in result.strays}
-        print(
-            f"seed {seed}: {len(flagged & swapped)} of 2 swapped boxes, {len(flagged - swapped)} "
-            f"false alarms; {len(named & strays)} of {len(strays)} strays, {len(named - strays)} "
-            f"other plants; {[(f.claimed, f.suggested, round(f.margin, 2)) for f in result.boxes]}",
-            flush=True,
-        )
-
-
-def scale(pictures):
-    """56 boxes and 10,000 crops, with nothing cached. Only the time means anything."""
-    species = sorted({picture.species for picture in pictures})
-    paths = {name: [p.path for p in pictures if p.species == name] for name in species}
-    crops = []
-    for key in range(10_000):
-        box, name = key % 56, species[key % 56 % len(species)]
-        path = paths[name][key % len(paths[name])]
-        crops.append(Crop(key, box, name, partial(load, path), key // 56 % 25, content=str(key)))
-    with tempfile.TemporaryDirectory() as folder:
-        start = time.process_time()
-        result = audit(crops, cache=FeatureCache(Path(folder)))
-    seconds = time.process_time() - start
-    print(f"{result.crops} of {len(crops)} crops: {seconds:.0f} s of CPU, {peak_gb():.1f} GB")
-
-
-PARTS = {"accuracy": accuracy, "kmeans": kmeans, "largest": largest, "audit": swaps, "scale": scale}
+PARTS = {"accuracy": accuracy, "kmeans": kmeans, "largest": largest}
 
 
 def main():

@@ -1,93 +1,141 @@
+from collections import Counter
 from dataclasses import replace
-from functools import partial
+from functools import cache
 
+import cv2
 import numpy as np
+import pytest
 
-from rig.species import audit as auditing
-from rig.species.audit import Crop, audit
-from rig.species.jury import Jury
-from tests.species.drawn import NAMES, features, seedling
+from rig.species.appearance import appearance
+from rig.species.audit import audit
+from rig.species.likeness import Crop
+from rig.species.rulings import Standing
+from tests.species.drawn import NAMES, seedling
 
 CHARLOCK, CLEAVERS, PURSE = NAMES
+YOUNG, HALF_GROWN, GROWN = AGES = (3, 9, 15)
+PLANTS, BOXES = 8, 4
 
 
-def box_of(box, grown, claimed=None, plants=4):
-    """A key is (box, plant, the species that really grows)."""
+@cache
+def look(species, age, seed, small_picture):
+    """While young, each looks as the next species does when it is grown."""
+    rgb, mask = seedling(NAMES[(NAMES.index(species) + (age == YOUNG)) % 3], 100 * age + seed)
+    if small_picture:
+        rgb = cv2.resize(rgb, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        mask = cv2.resize(mask * 1.0, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA) > 0.5
+    return appearance(rgb, mask, 1 if small_picture else 0.5)
+
+
+def box_of(box, grown, claimed=None, ages=(GROWN,), small=False, plants=PLANTS):
+    """A key is (box, the species that really grows, age)."""
     return [
-        Crop((box, n, grown), box, claimed or grown, partial(seedling, grown, box % 4 * 10 + n), n)
+        Crop(
+            (box, grown, age),
+            *(box, claimed or grown, n, 2 ** (age / 2 + n / 10), None),
+            look(grown, age, box % BOXES * PLANTS + n, small),
+        )
+        for age in ages
         for n in range(plants)
     ]
 
 
-def honest_boxes():
-    return {box: box_of(box, NAMES[box // 4]) for box in range(12)}
+def honest(each):
+    return {b: box_of(b, NAMES[b // BOXES], ages=AGES) for b in range(12) if b % BOXES < each}
 
 
-def crops_of(boxes):
-    return [crop for crops in boxes.values() for crop in crops]
+def swapped(boxes, one, other):
+    names = {one: boxes[other][0].species, other: boxes[one][0].species}
+    return boxes | {b: [replace(c, species=name) for c in boxes[b]] for b, name in names.items()}
 
 
-def test_swapped_boxes_and_a_stray_are_found_with_pictures_to_compare():
-    boxes = honest_boxes() | {1: box_of(1, CLEAVERS, CHARLOCK), 5: box_of(5, CHARLOCK, CLEAVERS)}
-    boxes[9].append(Crop((9, 7, CHARLOCK), 9, PURSE, partial(seedling, CHARLOCK, 77), 7))
-    steps = []
-    result = audit(crops_of(boxes), progress=lambda done, total: steps.append(done / total))
+def audited(boxes):
+    return audit([crop for crops in boxes.values() for crop in crops])
+
+
+def outcomes(result):
+    return {box: r.outcome for box, r in result.rulings.items() if r.outcome != Standing.CLEARED}
+
+
+def test_swapped_boxes_and_a_stray_are_shown_beside_plants_of_their_size():
+    boxes = swapped(honest(3), 1, 5)
+    boxes[9] += [replace(c, plant=77) for c in box_of(9, CHARLOCK, PURSE, plants=1)]
+    result = audited(boxes)
     assert {(f.box, f.claimed, f.suggested, f.agreeing) for f in result.boxes} == {
-        (1, CHARLOCK, CLEAVERS, 4),
-        (5, CLEAVERS, CHARLOCK, 4),
+        (1, CLEAVERS, CHARLOCK, 24),
+        (5, CHARLOCK, CLEAVERS, 24),
     }
-    assert [(f.box, f.plant, f.suggested) for f in result.strays] == [(9, 7, CHARLOCK)]
+    assert [(f.box, f.plant, f.suggested) for f in result.strays] == [(9, 77, CHARLOCK)]
     for finding in result.boxes + result.strays:
         assert {box for box, _, _ in finding.own} == {finding.box}
-        assert {grown for _, _, grown in finding.typical} == {finding.claimed}
-        assert {grown for _, _, grown in finding.nearest} == {finding.suggested}
-    assert steps == sorted(steps)
-    assert steps[-1] == 1
+        for shown, species in (
+            (finding.typical, finding.claimed),
+            (finding.nearest, finding.suggested),
+        ):
+            assert {grown for _, grown, _ in shown} == {species}
+            assert {age for _, _, age in shown} == {age for _, _, age in finding.own}
+            assert len({box for box, _, _ in shown} - {finding.box}) > 1
 
 
-def test_honest_boxes_raise_no_alarm_and_those_that_cannot_be_judged_are_named():
-    boxes = {box: crops for box, crops in honest_boxes().items() if box in (0, 1, 4, 5, 8)}
-    boxes[2] = box_of(2, CHARLOCK, plants=2)
-    boxes[3] = [replace(c, load=bare) for c in box_of(3, CHARLOCK)]
-    result = audit(crops_of(boxes))
-    assert (result.boxes, result.strays, result.judged) == ([], [], [0, 1, 4, 5])
-    assert [(u.box, u.reason[:12]) for u in result.unjudged] == [
-        (2, "It has under"),
-        (3, "It has under"),
-        (8, "No other box"),
-    ]
+def test_a_young_box_among_grown_ones_is_not_judged():
+    boxes = {b: box_of(b, NAMES[b // BOXES]) for b in range(11)}
+    boxes[0] = box_of(0, CHARLOCK, ages=(YOUNG,))
+    assert outcomes(audited(boxes)) == {0: Standing.NO_KIN}
 
 
-def bare():
-    return np.zeros((40, 40, 3), np.uint8), None
+def test_known_ages_let_plants_of_very_different_sizes_be_compared():
+    boxes = {b: box_of(b, NAMES[b // BOXES]) for b in (0, 1, 2, 4, 5, 6)}
+    boxes |= {b: [replace(c, area_mm2=50 * c.area_mm2) for c in boxes[b]] for b in (0, 1, 2)}
+    boxes = swapped(boxes, 1, 5)
+    assert [audited(boxes).rulings[box].outcome for box in (1, 5)] == [Standing.NO_KIN] * 2
+    dated = {box: [replace(c, age_days=GROWN) for c in crops] for box, crops in boxes.items()}
+    assert outcomes(audited(dated)) == dict.fromkeys((1, 5), Standing.ACCUSED)
 
 
-def test_too_little_to_compare_is_an_answer_too():
-    assert audit([]).judged == []
-    result = audit(box_of(0, CHARLOCK) + box_of(1, CHARLOCK))
-    assert [u.reason for u in result.unjudged] == [
-        "There is no other species to compare it with."
-    ] * 2
+def test_with_two_boxes_of_each_species_nothing_says_which_pair_was_swapped():
+    result = audited(swapped(honest(2), 1, 5))
+    assert (result.boxes, {doubt.box for doubt in result.doubts}) == ([], {0, 1, 4, 5})
 
 
-def test_the_model_that_judges_a_box_never_saw_it():
-    claims = {0: CHARLOCK, 1: CHARLOCK, 2: CLEAVERS, 3: CLEAVERS}
-    boxes = [0, 0, 1, 1, 2, 2, 3, 3]
-    crops = [features(claims[box], n) for n, box in enumerate(boxes)]
-    changed = [crops[0], features(PURSE, 0), *crops[2:]]
-    first, second = (Jury(c, boxes, claims, list(claims), 0, print) for c in (crops, changed))
-    assert first.verdict([0]) == second.verdict([0])
-    assert first.verdict([2]) != second.verdict([2])
+def test_a_third_box_of_either_species_settles_it():
+    result = audited(swapped(honest(2) | {6: honest(3)[6]}, 1, 5))
+    assert outcomes(result) == {0: Standing.KIN_ACCUSED, 1: Standing.ACCUSED, 5: Standing.ACCUSED}
 
 
-def test_a_large_box_is_sampled_plant_by_plant_and_cached_crops_are_not_loaded(monkeypatch):
-    monkeypatch.setattr(auditing, "CROPS_PER_BOX", 4)
-    loaded = []
+def test_two_swaps_between_the_same_species_leave_no_majority():
+    result = audited(swapped(swapped(honest(4), 0, 4), 1, 5))
+    assert outcomes(result) == dict.fromkeys(range(8), Standing.DISPUTED)
 
-    def load(plant):
-        loaded.append(plant)
-        return seedling(CHARLOCK, plant)
 
-    crops = [Crop(n, 1, CHARLOCK, partial(load, n % 5), n % 5, f"crop {n}") for n in range(10_000)]
-    assert audit(crops).crops == audit(crops).crops == 5
-    assert sorted(loaded) == [0, 1, 2, 3, 4]
+def test_a_box_that_a_treatment_has_yellowed_is_not_accused():
+    def yellowed(crop):
+        rgb, mask = seedling(CHARLOCK, crop.plant)
+        return replace(crop, appearance=appearance((rgb * (1.6, 1.1, 1)).astype("u1"), mask, 0.5))
+
+    boxes = honest(3) | {0: list(map(yellowed, box_of(0, CHARLOCK)))}
+    assert not (result := audited(boxes)).boxes + result.doubts
+
+
+@pytest.mark.parametrize("mask", [np.zeros((40, 40), bool), np.ones((6, 6), bool)])
+def test_too_little_is_an_answer_too(mask):
+    assert appearance(np.zeros((*mask.shape, 3), np.uint8), mask) is None
+    assert audit([]).rulings == {}
+    assert outcomes(audit(box_of(0, CHARLOCK, plants=1))) == {0: Standing.NO_KIN}
+
+
+def test_studies_of_mixed_ages_and_picture_sizes():
+    right, wrong = Counter(), Counter()
+    for seed in range(30):
+        chance, boxes = np.random.default_rng(seed), {}
+        for first in range(0, 12, BOXES):
+            for box in range(first, first + chance.integers(2, 5)):
+                ages = chance.choice(AGES, chance.integers(1, 4), replace=False).tolist()
+                boxes[box] = box_of(
+                    box, NAMES[box // BOXES], ages=ages, small=chance.random() < 0.5
+                )
+        pair = (BOXES * chance.choice(3, 2, replace=False)).tolist() if seed % 3 else []
+        for box, ruling in audited(swapped(boxes, *pair) if pair else boxes).rulings.items():
+            (wrong if box in pair else right)[ruling.outcome] += 1
+    assert right[Standing.ACCUSED] == wrong[Standing.CLEARED] == 0
+    assert right[Standing.CLEARED] > 0.6 * right.total()
+    assert wrong[Standing.ACCUSED] > 0.4 * wrong.total()

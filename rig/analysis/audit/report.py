@@ -9,12 +9,13 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
+from rig.analysis.audit.needs import NotJudged
 from rig.analysis.measurements import measured_so_far
 from rig.analysis.pipeline.inputs import BoxRevision
 from rig.base.durable import write_durably
 from rig.base.errors import BadInput, NotFound
 from rig.base.report import Report
-from rig.base.text import count
+from rig.base.text import count, name_boxes
 from rig.protocol.state import State
 from rig.study.folder import StudyFolder
 from rig.study.photos.captures import view_captures
@@ -42,7 +43,7 @@ class Suspect:
     plant: int | None  # None for a whole box
     claimed: str
     suggested: str
-    margin: float  # 0 is a tie, and about 2 is certain
+    margin: float  # how many times as far it lies from the claimed species as from the suggested
     crops: int
     agreeing: int
     exchange_with: int | None  # a suspect that looks like this one's species, and the reverse
@@ -59,39 +60,36 @@ class Suspect:
         """The pictures to compare, each group with its caption."""
         return [
             (self.name, self.own),
-            (f"Looks like {self.suggested}", self.nearest),
-            (f"Recorded as {self.claimed}", self.typical),
+            (f"{self.suggested}, which it looks like", self.nearest),
+            (f"{self.claimed}, as it is recorded", self.typical),
         ]
-
-
-@dataclass(frozen=True)
-class NotJudged:
-    reason: str
-    boxes: list[int]
 
 
 @dataclass(frozen=True)
 class AuditReport:
     made_at: datetime
     boxes: list[Suspect]  # the clearest first
+    doubts: list[Suspect]  # it or another box is mislabelled, and the plants cannot say which
     strays: list[Suspect]
     unjudged: list[NotJudged]
     judged: list[int]
+    photographed: int  # boxes
     crops: int
     unread: list[str]  # photos that were left out, and why
 
     @property
     def needs_attention(self) -> bool:
-        return bool(self.boxes) or not self.judged
+        return bool(self.boxes or self.doubts) or not self.judged
 
     @property
     def summary(self) -> str:
+        doubts = f" In doubt: {name_boxes([s.box for s in self.doubts])}." * bool(self.doubts)
         if not self.judged:
-            return "No box could be judged."
+            return f"No box could be judged.{doubts}"
         boxes = count(len(self.boxes), "suspect box", "suspect boxes")
         return (
-            f"Judged {count(len(self.judged), 'box', 'boxes')} by {count(self.crops, 'crop')}: "
-            f"{boxes} and {count(len(self.strays), 'possible stray')}."
+            f"Judged {len(self.judged)} of {count(self.photographed, 'box', 'boxes')} with photos: "
+            f"{boxes} and {count(len(self.strays), 'possible stray')}.{doubts}"
         )
 
     def report(self) -> Report:

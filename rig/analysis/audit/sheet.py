@@ -16,8 +16,8 @@ MOST_ROWS = 100
 
 
 def write_sheet(study: StudyFolder, report: AuditReport, path: Path) -> None:
-    suspects = report.boxes + report.strays
-    group_px, row_px = SHOWN * CELL_PX + GAP_PX, CAPTION_PX + CELL_PX + GAP_PX
+    suspects = report.boxes + report.doubts + report.strays
+    group_px, row_px = SHOWN * CELL_PX + GAP_PX, 2 * CAPTION_PX + CELL_PX + GAP_PX
     top_px = GAP_PX + 2 * CAPTION_PX
     size = (GAP_PX + 3 * group_px, top_px + len(suspects[:MOST_ROWS]) * row_px)
     sheet = Image.new("RGB", size, "white")
@@ -27,8 +27,11 @@ def write_sheet(study: StudyFolder, report: AuditReport, path: Path) -> None:
     for row, suspect in enumerate(suspects[:MOST_ROWS]):
         for column, (caption, group) in enumerate(suspect.groups):
             x, y = GAP_PX + column * group_px, top_px + row * row_px
-            pen.text((x, y), caption, "black", font)
+            doubt = " (in doubt)" * (suspect in report.doubts and not column)
+            pen.text((x, y), caption + doubt, "black", font)
             for place, shown in enumerate(group):
+                under = (x + place * CELL_PX, y + CAPTION_PX + CELL_PX)
+                pen.text(under, f"Box {shown.box}", "dimgrey", font)
                 # Its original may have gone missing, which the report says.
                 with suppress(OSError), Image.open(picture_path(study, shown.picture)) as picture:
                     cell = picture.resize((CELL_PX - 2, CELL_PX - 2))

@@ -80,11 +80,12 @@ def _glance_at_jpeg(data: bytes, header: Header, rows: int) -> NDArray[np.uint8]
     return np.asarray(rgb)
 
 
-def decode_rgb(data: bytes) -> NDArray[np.uint8]:
-    """Red, green and blue at full size."""
+def decode_rgb(data: bytes, least_zoom: float = 1) -> NDArray[np.uint8]:
+    """Red, green and blue. Only a JPEG comes smaller, and only as far as `least_zoom` lets it."""
     if (header := read_header(data)).format == "jpeg":
+        width = round(header.width_px * least_zoom) if least_zoom < 1 else 0
         try:
-            return np.asarray(simplejpeg.decode_jpeg(data, "RGB"))
+            return np.asarray(simplejpeg.decode_jpeg(data, "RGB", min_width=width))
         except ValueError:
             decode_grey(data, header, 8)  # names the damage, and lets a mere oddity pass
     return np.asarray(load(open_image(data), "RGB"))

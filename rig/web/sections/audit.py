@@ -32,6 +32,7 @@ def audit_page(render: Render, rig: TheRig, page: int = 1) -> Response:
         "audit.html",
         report=kept and kept.report,
         out_of_date=kept and kept.out_of_date(now),
+        needs=rig.study.cached(Study.audit_needs),
         overtaken=rig.study.overtaken,
         strays=paged(kept.report.strays if kept else [], page, STRAYS_PER_PAGE),
         species=sorted(count.species for count in rig.overviews.read().counts),
