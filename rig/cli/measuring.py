@@ -105,11 +105,12 @@ def _plant_table(plants: list[PlantMeasurement]) -> str:
             *(p.box, *planned(p.box), p.day, p.age_days, p.capture, p.plant),
             *(f"{x:.1f}" for x in (p.area_mm2, p.width_mm, p.perimeter_mm, p.hull_area_mm2)),
             f"#{round(p.red):02x}{round(p.green):02x}{round(p.blue):02x}",
+            f"{p.green_share:.0%}",
             *(p.scale_source, f"{p.method} {p.version}", _remarks(p)),
         )
         for p in plants
     ]
-    return table((*headings, "Colour", "Scale", "Method", "Remarks"), rows, "No plants.")
+    return table((*headings, "Colour", "Green", "Scale", "Method", "Remarks"), rows, "No plants.")
 
 
 def _remarks(plant: PlantMeasurement) -> str:

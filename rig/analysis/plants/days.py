@@ -6,6 +6,7 @@ from enum import StrEnum
 from rig.analysis.plants.drawn import MaskOrigin
 from rig.protocol.facts import Point
 from rig.protocol.problems import Problem, warns
+from rig.vision.plants.leaf_colour import LeafColour
 from rig.vision.plants.types import PlantMap, Traits
 
 FAILED = warns("measuring_failed", "Measuring failed on this photo. Try again, or exclude it.")
@@ -73,6 +74,7 @@ class Sighting(Traits):
 
     identity: PlantIdentity
     border: float  # the share of its outline that lies against another plant
+    colour: LeafColour
 
 
 @dataclass(frozen=True)

@@ -67,7 +67,8 @@ class Follower:
 
     def _by_machine(self, visit: Visit) -> list[Followed]:
         plants = self._tracker.follow(visit)
-        borders = visit.look.borders([plant.shape for plant in plants])
+        shapes = [plant.shape for plant in plants]
+        borders = visit.look.borders(shapes, visit.look.owners(shapes))
         return [
             Followed(plant.shape, self._tracker.doubted(plant, border, visit))
             for plant, border in zip(plants, borders, strict=True)
@@ -103,9 +104,13 @@ def _plants_of(day: Day, shapes: Shapes) -> list[Followed]:
 def _measured(job: DayJob, visit: Visit, plants: Sequence[Followed]) -> tuple[Day, Shapes]:
     plants, look = sorted(plants, key=lambda plant: plant.identity.number), visit.look
     shapes, seen = [], []
-    for plant, border in zip(plants, look.borders([p.shape for p in plants]), strict=True):
+    owners = look.owners(masks := [plant.shape for plant in plants])
+    borders, colours = look.borders(masks, owners), look.colours(masks, owners)
+    for plant, border, colour in zip(plants, borders, colours, strict=True):
         shapes.append(shape := replace(plant.shape, touching=border > 0))
-        seen.append(Sighting.of(shape, identity=plant.identity, border=round(border, 3)))
+        seen.append(
+            Sighting.of(shape, identity=plant.identity, border=round(border, 3), colour=colour)
+        )
     cover, area_mm2 = visit.found.green_cover, sum(map(visit.area_of, shapes))
     if job.edits:  # which may have painted or erased
         cover = min(1, cover * area_mm2 / visit.area_mm2) if cover else None

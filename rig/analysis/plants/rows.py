@@ -20,9 +20,11 @@ from rig.protocol.problems import Problem
 from rig.study.db.models import Calibration, Dismissal
 from rig.study.photos.calibrations import Scale, ScaleSource, scale_of
 from rig.study.photos.captures import CaptureView
+from rig.vision.plants.leaf_colour import LeafColour
 from rig.vision.plants.types import Method, Plant
 
 LABEL_MM = 4
+COLOUR_COLUMNS = (*LeafColour._fields, "hue_deg")
 
 
 class AgeFrom(StrEnum):
@@ -53,6 +55,14 @@ class PlantMeasurement:
     red: float
     green: float
     blue: float
+    lab_l: float
+    lab_a: float
+    lab_b: float
+    hue_deg: float
+    green_share: float
+    yellow_share: float
+    red_share: float
+    brown_share: float
     touching: bool
     border_share: float  # of its outline, which lies against another plant
     leaves_frame: bool
@@ -92,6 +102,14 @@ class BoxMeasurement:
     area_mm2: float
     green_cover: float  # the share of the soil under plants
     growth_rate_per_day: float | None  # relative: of ln(area) since the box's last photo
+    lab_l: float | None  # these are its plants' colours, weighted by their areas
+    lab_a: float | None
+    lab_b: float | None
+    hue_deg: float | None
+    green_share: float | None
+    yellow_share: float | None
+    red_share: float | None
+    brown_share: float | None
     registered: bool
     px_per_mm: float
     scale_source: ScaleSource
@@ -257,6 +275,7 @@ def _measure_photos(
             green_cover=round(_cover(day, job, area_px, now.area_mm2), 5),
             growth_rate_per_day=_growth_rate(previous, now) if previous else None,
             registered=day.registered,
+            **_colour_columns(_mean_colour(kept, area_px) if area_px else None),
             **shared,
         )
         previous = previous if doubt else now
@@ -289,8 +308,23 @@ def _plant(
         x_px=round(seen.centroid[0], 1),
         y_px=round(seen.centroid[1], 1),
         bbox=seen.bbox,
+        **_colour_columns(seen.colour),
         **shared,
     )
+
+
+def _colour_columns(colour: LeafColour | None) -> dict[str, Any]:
+    if colour is None:
+        return dict.fromkeys(COLOUR_COLUMNS)
+    return colour._asdict() | {"hue_deg": round(colour.hue_deg, 1)}
+
+
+def _mean_colour(plants: Sequence[Sighting], area_px: int) -> LeafColour:
+    areas, columns = (
+        [seen.area_px for seen in plants],
+        zip(*(s.colour for s in plants), strict=True),
+    )
+    return LeafColour(*(round(math.sumprod(areas, values) / area_px, 4) for values in columns))
 
 
 def _cover(day: Day, job: PhotoJob, area_px: int, area_mm2: float) -> float:

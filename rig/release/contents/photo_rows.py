@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from rig.analysis.measurements import masked_boxes
-from rig.analysis.plants.rows import MeasuredPhoto, PlantMeasurement
+from rig.analysis.plants.rows import COLOUR_COLUMNS, MeasuredPhoto, PlantMeasurement
 from rig.base.errors import BadInput, RigError
 from rig.base.progress import Progress
 from rig.protocol.facts import Point
@@ -162,6 +162,7 @@ class PhotoRows:
             mask_origin=plant.mask_origin,
             area_px=shape.area_px,
             area_mm2=plant.area_mm2,
+            **{name: getattr(plant, name) for name in COLOUR_COLUMNS},
             px_per_mm=plant.px_per_mm,
             scale_source=plant.scale_source,
             shows_label=self._study.settings.box.has_rim

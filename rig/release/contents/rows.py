@@ -119,6 +119,20 @@ class PlantRow(ReleaseRow):
     mask_origin: str = column("machine; confirmed or edited by a person; or imported from a file.")
     area_px: int = column("Pixels in the plant's mask.")
     area_mm2: float = column("That area at the soil's scale.")
+    lab_l: float = column(
+        "Mean CIE L*, 0-100, of the white-balanced photo read as sRGB (D65), within the plant's "
+        "mask less about 0.3 mm of its edge. It changes with the exposure."
+    )
+    lab_a: float = column("Mean CIE a* of those pixels: below 0 is green, and above 0 red.")
+    lab_b: float = column("Mean CIE b* of those pixels: below 0 is blue, and above 0 yellow.")
+    hue_deg: float = column("The angle of the mean a* and b*, in degrees: 90 is yellow, 180 green.")
+    green_share: float = column(
+        "The share, 0-1, with a hue of 100-250°, among those pixels with a chroma of at least 5. "
+        "Where L* is over 55, it begins at 107°."
+    )
+    yellow_share: float = column("Likewise, 0-1, with a hue from 80° to where green begins.")
+    red_share: float = column("Likewise, 0-1, red or purple: from 250° through 0° to 45°.")
+    brown_share: float = column("Likewise, 0-1, with a hue of 45-80°.")
     px_per_mm: float = column("As the tray photo's.")
     scale_source: str = column("As the tray photo's.")
     shows_label: bool = column("The crop may show the rim, whose label gives the species away.")

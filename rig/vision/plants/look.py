@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rig.vision.picture import Floats
+from rig.vision.plants.leaf_colour import LeafColour, leaf_colours
 from rig.vision.plants.registration import Move, Points
 from rig.vision.plants.traits import measure_mask
 from rig.vision.plants.types import Mask, Plant, PlantMap, Rgb
@@ -23,6 +24,8 @@ Window = tuple[slice, slice]
 _CELLS_PER_MM = 3.5
 _MARGIN_MM = 10.0
 _AROUND = 5  # cells
+_MOST_SAMPLES = 1500  # of a plant's colour
+_LEAST_INSIDE = 0.15  # of a plant's cells, or it is too thin to leave out its edge
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,9 +109,27 @@ class Miniature:
         left = plant.mask & ~mask_within(others, plant.bbox)
         return self.plant(left, plant.bbox[:2]) if left.any() else None
 
-    def borders(self, plants: Sequence[Plant]) -> list[float]:
+    def colours(self, plants: Sequence[Plant], owners: Labels) -> list[LeafColour]:
+        """Without the cells along each plant's edge, where the soil would pass for brown leaf."""
+        samples = []
+        for label, plant in enumerate(plants, 1):
+            start = np.subtract(plant.bbox[:2], self.corner)
+            left, top = (start // self.step).clip(0).tolist()
+            right, bottom = ((start + plant.bbox[2:]) // self.step + 1).clip(0).tolist()
+            window = np.s_[top:bottom, left:right]
+            own = owners[window] == label
+            cells = np.flatnonzero(_inside(own) if own.size else own)
+            if len(cells) <= _LEAST_INSIDE * np.count_nonzero(own):
+                window, cover = self.cover(plant.mask, plant.bbox[:2])
+                cells = np.flatnonzero(cover >= max(1, 0.9 * cover.max(initial=0)))
+            cells, rgb = cells[:: len(cells) // _MOST_SAMPLES + 1], self.rgb[window]
+            mean = np.array([plant.mean_rgb], np.uint8)
+            samples.append(rgb[np.divmod(cells, rgb.shape[1])] if len(cells) else mean)
+        return leaf_colours(samples)
+
+    def borders(self, plants: Sequence[Plant], owners: Labels) -> list[float]:
         """For each plant, the share of its outline that lies against another."""
-        owners, count = self.owners(plants), len(plants) + 1
+        count = len(plants) + 1
         edges, shared = np.zeros(count), np.zeros(count)
         for step in (1, owners.shape[1]):
             one, other = owners.ravel()[step:], owners.ravel()[:-step]
@@ -143,6 +164,12 @@ def look_at(rgb: Rgb, found: PlantMap, px_per_mm: float) -> Miniature:
     (left, top), (right, bottom) = (step * low).tolist(), (step * high).tolist()
     small = cv2.resize(rgb[top:bottom, left:right], (high - low).tolist())
     return Miniature(np.asarray(small, np.uint8), (left, top), step, px_per_mm, frame)
+
+
+def _inside(mask: Mask) -> Mask:
+    square = np.ones((3, 3), np.uint8)
+    inner = cv2.erode(mask.view(np.uint8), square, borderType=cv2.BORDER_CONSTANT, borderValue=[0])
+    return np.asarray(inner).view(np.bool_)
 
 
 def bounds(plants: Sequence[Plant]) -> Bbox:
