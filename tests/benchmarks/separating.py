@@ -64,14 +64,19 @@ def numbers_of(photo, shape):
     return numbers
 
 
-def judged(numbers, ids, first):
+def crossed(numbers, ids):
+    """The pixels that each number holds of each true plant."""
+    held = np.zeros((int(numbers.max()) + 1, int(ids.max()) + 1), int)
+    either = np.nonzero(numbers | ids)
+    np.add.at(held, (numbers[either], ids[either]), 1)
+    return held
+
+
+def judged(held, first):
     """For each true plant: the number that holds most of it, its area's error, and whether right.
 
     `first` gathers the number that each had when it was first told apart.
     """
-    held = np.zeros((int(numbers.max()) + 1, int(ids.max()) + 1), int)
-    either = (numbers > 0) | (ids > 0)
-    np.add.at(held, (numbers[either], ids[either]), 1)
     for true in np.flatnonzero(held[:, 1:].any(axis=0)) + 1:
         number = int(held[1:, true].argmax()) + 1 if held[1:, true].any() else 0
         if number and held[number, 1:].argmax() + 1 == true and number not in first.values():
@@ -111,20 +116,27 @@ def measured_series(folder):
 
 
 def tally(photos, soil_mm2):
+    """Keys that end in "_found" judge only the true plant pixels that segmentation found."""
     counts, first = {"open": Counter(), "dense": Counter(), "last": Counter()}, {}
     for photo, _, ids in photos:
-        rows = {row.plant: row for row in photo.rows}
-        plants = list(judged(numbers_of(photo, ids.shape), ids, first))
-        right = {number for number, _, good in plants if good}
+        rows, numbers = {row.plant: row for row in photo.rows}, numbers_of(photo, ids.shape)
+        held = crossed(numbers, ids)
+        plants = list(judged(held, first))
+        held[0] = held[:, 0] = 0
+        found = list(judged(held, first))
+        right, right_found = ({n for n, _, good in each if good} for each in (plants, found))
         cropped = {n for n, _, _ in plants if n and rows[n].apart and not rows[n].withheld}
+        sure = {row.plant for row in photo.rows if row.sure}
         day = Counter(
             plants=len(plants),
+            plants_found=len(found),
             right=len(right),
-            missed=sum(not number for number, _, _ in plants),
+            right_found=len(right_found),
             error=sum(min(error, 1) for _, error, _ in plants),
             crops=len(cropped),
-            sure=sum(row.sure for row in photo.rows),
-            wrong=sum(row.sure and row.plant not in right for row in photo.rows),
+            sure=len(sure),
+            wrong=len(sure - right),
+            wrong_found=len(sure - right_found),
         )
         if np.count_nonzero(ids) / photo.scale.px_per_mm**2 <= OPEN_COVER * soil_mm2:
             counts["open"] += day
@@ -154,7 +166,8 @@ def by_plantcv(python, photos, folder):
     peer = [python, "-P", Path(__file__).with_name("plantcv_series.py"), folder, regions]
     seconds = float(subprocess.check_output(peer, env=os.environ | ONE_THREAD))
     labels, first = np.load(folder / "labels.npy"), {}
-    plants = [each for n, ids in enumerate(truths) for each in judged(labels[..., n], ids, first)]
+    held = (crossed(labels[..., n], ids) for n, ids in enumerate(truths))
+    plants = [plant for each in held for plant in judged(each, first)]
     right, error = sum(each[2] for each in plants), sum(min(each[1], 1) for each in plants)
     return Counter(plants=len(plants), right=right, error=error), seconds / len(photos)
 
@@ -193,9 +206,10 @@ def report(name, counts):
     sparse, dense = counts["open"], counts["dense"]
     print(
         f"{name:36} right {share('open', 'right')} % of {sparse['plants']:4} "
-        f"(last day {share('last', 'right')}, not found {sparse['missed']})  "
+        f"(last {share('last', 'right')}, as found {share('open', 'right_found', 'plants_found')})  "
         f"crops {share('open', 'crops')} % (last {share('last', 'crops')})  "
-        f"sure but wrong {sparse['wrong']}/{sparse['sure']}  denser: right "
+        f"sure but wrong {sparse['wrong']}/{sparse['sure']} (as found {sparse['wrong_found']})  "
+        "denser: right "
         f"{share('dense', 'right')} % of {dense['plants']}, {dense['wrong']}/{dense['sure']}",
         flush=True,
     )
@@ -211,7 +225,7 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("--seed", type=int, default=83)
     parser.add_argument("--shrink", type=int, default=1, help="divide the frame's sides by this")
-    parser.add_argument("--only", default="", help="series with this in their name")
+    parser.add_argument("--only", nargs="+", default=[""], help="series with these in their name")
     parser.add_argument("--plantcv", type=Path)
     parser.add_argument("--keep", type=Path, help="a folder for the series, to use them again")
     parser.add_argument("--out", type=Path)
@@ -219,7 +233,11 @@ def main():
     cv2.setNumThreads(1)
     size = {"image_width_px": 5184 // options.shrink, "image_height_px": 3456 // options.shrink}
     settings = changed_settings(Settings(), {"optics": size}, "benchmark")
-    if options.only in "real":
+
+    def wanted(name):
+        return any(part in name for part in options.only)
+
+    if wanted("real"):
         real_series(options.data, options.out)
     makers = {
         "composed": (
@@ -230,7 +248,7 @@ def main():
     }
     for kind, (names, make) in makers.items():
         total, times = {"open": Counter(), "dense": Counter(), "last": Counter()}, []
-        for species in (name for name in names if options.only in f"{kind} {name}"):
+        for species in (name for name in names if wanted(f"{kind} {name}")):
             with tempfile.TemporaryDirectory() as scratch:
                 name = f"{kind} {species} {options.seed} {options.shrink}"
                 folder = Path(options.keep or scratch, name)
