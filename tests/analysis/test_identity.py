@@ -170,6 +170,13 @@ def test_doubts_are_named(then, now, doubts):
     assert [seen.identity.doubt for seen in followed(then, now)[-1].plants] == doubts
 
 
+def test_two_small_plants_that_stand_close_may_be_halves_of_one():
+    row = [(30 + 40 * place, 130, 9) for place in range(5)]
+    *_, day = followed([(50, 50, 2), (63, 50, 2), *row], [(50, 50, 3), (63, 50, 3), *row])
+    doubts = [seen.identity.doubt for seen in day.plants]
+    assert doubts == [IdentityDoubt.LOOSE] * 2 + [None] * 5
+
+
 def test_two_that_touch_in_their_first_photo_are_parted_but_not_sure():
     row = [(30 + 40 * place, 130, 8) for place in range(5)]
     (day,) = followed([(50, 50, 8), (64, 52, 8), *row])

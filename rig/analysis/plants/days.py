@@ -21,7 +21,7 @@ class IdentityDoubt(StrEnum):
     MOVED = "moved"  # it is near an earlier plant's place, but hardly on it
     SHRANK = "shrank"  # it may be a new plant where one was pulled
     SPLIT = "split"  # it touched another when first seen, and only the picture parts them
-    LOOSE = "loose"  # it is new, and so near a larger plant that it may be one of its leaves
+    LOOSE = "loose"  # it is so small and so near another plant that it may be one of its leaves
     OVERLAP = "overlap"  # some of its leaves may be a neighbour's, or the other way round
 
     @property

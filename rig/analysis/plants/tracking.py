@@ -5,15 +5,17 @@ Points are complex numbers, in mm within the box's own frame, which is that of i
 """
 
 import math
+import statistics
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import count
+from itertools import combinations, count
 from typing import NamedTuple
 
 import numpy as np
 
 from rig.analysis.plants.days import IdentityDoubt, PlantIdentity
+from rig.analysis.plants.drawn import MaskOrigin
 from rig.protocol.facts import Point
 from rig.protocol.settings import BoxSettings
 from rig.vision.picture import Floats
@@ -35,6 +37,7 @@ REFERENCES = 3  # earlier photos to try, in case the latest was a poor one
 LOOSE_SHARE = 0.3  # of a plant's area: a smaller find within a plant's width of it may be its leaf
 EMERGING_DAYS = 7.5  # after a box's first plant
 ROOM = 0.3  # of the distance at which plants are sown: a new one comes up no nearer to another
+HALF_APART, HALF_AREA = 0.35, 0.8  # of that distance, and of the usual area: two halves of one
 MOST_RISK, RISK_KEPT = 0.04, 0.95  # what a plant got wrong, it hands on to its next day
 CLOSED_COVER, HEMMED_IN = 0.7, 0.3  # of the soil, and of a plant's outline
 
@@ -82,6 +85,7 @@ class Track:
     visit: Visit
     proven: bool  # counted at least once; else it may be a speck or a loose leaf
     competes: bool  # for pixels. If not, it gets only a whole find that no other plant explains
+    vouched: bool  # a person has once given its outline
     present: bool = True
 
     @cached_property
@@ -105,6 +109,7 @@ class Tracker:
     def __init__(self, box: BoxSettings) -> None:
         self.tracks: dict[int, Track] = {}
         self._box = box
+        self._spacing_mm = math.sqrt(box.soil_mm2 / box.plants_per_box)
         self._earlier: list[Placed] = []
         self._green_on = math.inf
 
@@ -130,7 +135,7 @@ class Tracker:
         known = [t for t in self.tracks.values() if t.visit.registered or not visit.registered]
         expected = {t: _forecast(t, visit) for t in known if t.present and t.competes}
         there = {t: f for t, f in expected.items() if max(f.support, f.rooted) >= STILL_THERE}
-        room_mm = ROOM * math.sqrt(self._box.soil_mm2 / self._box.plants_per_box)
+        room_mm = ROOM * self._spacing_mm
         finds, forecasts = visit.found.plants, list(there.values())
         parts = part_finds(
             finds, forecasts, visit.canopy(), early=self._is_early(visit), room_mm=room_mm
@@ -153,7 +158,7 @@ class Tracker:
         neighbours = [plant.shape for plant in plants]
         for part, number in zip(strangers, self.unused_numbers(), strict=False):
             plants.append(self._new(number, part, visit, neighbours, vanished))
-        return _with_hidden(plants, hidden, visit)
+        return _with_hidden(self._with_halves_doubted(plants), hidden, visit)
 
     def doubted(self, plant: Followed, border: float, visit: Visit) -> PlantIdentity:
         """With the doubts that come of its neighbours, and of the whole photo."""
@@ -179,8 +184,9 @@ class Tracker:
             if not before or (heeded and (visit.registered or not before.visit.registered)):
                 proven = heeded and not identity.provisional
                 likely = heeded and self._is_early(visit) and not _is_speck(shape, visit)
+                vouched = identity.origin is not MaskOrigin.MACHINE or bool(before and before.vouched)
                 self.tracks[identity.number] = Track(
-                    shape, identity, visit, proven, proven or likely
+                    shape, identity, visit, proven, proven or likely, vouched
                 )
         if heeded and visit.registered:
             for number, track in self.tracks.items():
@@ -201,6 +207,23 @@ class Tracker:
 
     def _is_early(self, visit: Visit) -> bool:
         return visit.day - self._green_on <= EMERGING_DAYS
+
+    def _with_halves_doubted(self, plants: list[Followed]) -> list[Followed]:
+        """Two small plants that stand close may be the seed leaves of one."""
+        usual = statistics.median([shape.area_px for shape, _ in plants] or [0])
+        small = [who for shape, who in plants if shape.area_px < HALF_AREA * usual]
+        vouched = {number for number, track in self.tracks.items() if track.vouched}
+        halves = {
+            who.number
+            for one, other in combinations(small, 2)
+            if abs(one.stem[0] - other.stem[0]) < HALF_APART * self._spacing_mm
+            for who in (one, other)
+            if not who.doubt and who.number not in vouched
+        }
+        return [
+            Followed(shape, replace(who, doubt=IdentityDoubt.LOOSE) if who.number in halves else who)
+            for shape, who in plants
+        ]
 
     def _again(self, track: Track, part: Portion, visit: Visit) -> Followed:
         before, shape = track.identity, part.shape
