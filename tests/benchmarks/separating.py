@@ -27,6 +27,7 @@ from rig.analysis.pipeline.jobs import DayJob, PhotoJob, Recipe
 from rig.analysis.pipeline.worker import Worker
 from rig.analysis.plants.days import Tracked
 from rig.analysis.plants.rows import measure_box
+from rig.api import Study
 from rig.base.child import ONE_THREAD
 from rig.protocol.settings import Settings
 from rig.protocol.settings_checks import changed_settings
@@ -35,6 +36,7 @@ from rig.simulator.frame import truth
 from rig.study.creation import create_study
 from rig.study.folder import StudyFolder
 from rig.study.intake.importing import Import
+from rig.study.photos.captures import list_captures
 from rig.study.plans.file import PlannedBox
 from rig.vision.plants.registration import Move
 from rig.vision.plants.segmenter import DEFAULT_SEGMENTER
@@ -101,6 +103,8 @@ def kept_series(folder, species, frames, settings):
 def measured_series(folder):
     """Each photo with its file and truth, and the CPU time of following one."""
     with StudyFolder(folder / "study") as study:
+        if unfiled := [photo.id for photo in list_captures(study) if photo.box is None]:
+            Study(study).file(unfiled, box=1)  # leaves hide their labels
         snapshot, worker = read_snapshot(study), Worker(study.root, cache_of(study))
         (box,), segmented = snapshot.boxes, snapshot.cache.segmented()
         for job in (job for job in box.jobs if job.key not in segmented):

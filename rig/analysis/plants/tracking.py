@@ -184,7 +184,9 @@ class Tracker:
             if not before or (heeded and (visit.registered or not before.visit.registered)):
                 proven = heeded and not identity.provisional
                 likely = heeded and self._is_early(visit) and not _is_speck(shape, visit)
-                vouched = identity.origin is not MaskOrigin.MACHINE or bool(before and before.vouched)
+                vouched = identity.origin is not MaskOrigin.MACHINE or bool(
+                    before and before.vouched
+                )
                 self.tracks[identity.number] = Track(
                     shape, identity, visit, proven, proven or likely, vouched
                 )
@@ -221,7 +223,9 @@ class Tracker:
             if not who.doubt and who.number not in vouched
         }
         return [
-            Followed(shape, replace(who, doubt=IdentityDoubt.LOOSE) if who.number in halves else who)
+            Followed(
+                shape, replace(who, doubt=IdentityDoubt.LOOSE) if who.number in halves else who
+            )
             for shape, who in plants
         ]
 

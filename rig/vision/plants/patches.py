@@ -115,7 +115,7 @@ def _flooded(
     near = cv2.dilate(mask, _AROUND, iterations=2)
     basins = (near == 0).astype(np.int32)  # 1 is the ground
     basins[cells[0][seeds], cells[1][seeds]] = np.arange(2, len(seeds) + 2)
-    cv2.watershed(look.rgb, basins)
+    cv2.watershed(look.smooth, basins)
     beside = cv2.dilate(basins.astype(np.float32), _AROUND)[cells].astype(np.int64)
     return np.asarray(np.where(basins[cells] > 1, basins[cells], beside) - 1)
 

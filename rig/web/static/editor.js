@@ -18,6 +18,7 @@ const brushPx = () => Math.min(500, Math.max(1, Math.round(editor.querySelector(
 const pointers = new Map();
 let points = [];
 let press = null;
+let sent = Promise.resolve();
 
 function draw() {
   const { stroke, brush } = tool().dataset;
@@ -44,7 +45,8 @@ async function finish() {
   const values = { photo: facts().photo, tool: tool().value, points };
   if (tool().dataset.brush) values.radius_px = brushPx();
   points = [];
-  await attempt(svg, () => send(EDIT, values));
+  sent = sent.then(() => attempt(svg, () => send(EDIT, values))); // a quick hand loses no stroke
+  await sent;
   draw();
 }
 
@@ -87,7 +89,11 @@ addEventListener("keydown", (event) => {
   const { key } = event;
   const target = svg.contains(event.target) ? svg : event.target; // a clicked outline takes the focus
   const typing = target.matches("input:not([type=radio], [type=checkbox], [type=range]), select, textarea");
-  if (typing || target.closest("dialog") || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (typing || target.closest("dialog") || event.altKey) return;
+  if (event.ctrlKey || event.metaKey) {
+    if (key === "z") document.querySelector("#toast [data-posts]")?.click();
+    return;
+  }
   const control = target.closest("a, button, input");
   const bound = editor.querySelector(`[aria-keyshortcuts="${CSS.escape(key.toUpperCase())}"]`);
   if (key === "Escape") clear();
