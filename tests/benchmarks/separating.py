@@ -208,9 +208,10 @@ def report(name, counts):
         return f"{100 * counts[part][key] / counts[part][of]:5.1f}" if counts[part][of] else "    -"
 
     sparse, dense = counts["open"], counts["dense"]
+    as_found = share("open", "right_found", "plants_found")
     print(
         f"{name:36} right {share('open', 'right')} % of {sparse['plants']:4} "
-        f"(last {share('last', 'right')}, as found {share('open', 'right_found', 'plants_found')})  "
+        f"(last {share('last', 'right')}, as found {as_found})  "
         f"crops {share('open', 'crops')} % (last {share('last', 'crops')})  "
         f"sure but wrong {sparse['wrong']}/{sparse['sure']} (as found {sparse['wrong_found']})  "
         "denser: right "
