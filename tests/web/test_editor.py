@@ -147,8 +147,33 @@ def test_a_stroke_by_keys_is_undone_from_its_message(page, site):
         page.keyboard.press(key)
     is_told(page, "Erased from")
     expect(area).to_contain_text("Edited")
-    click(page.locator("#toast"), "Undo")
+    page.keyboard.press("Control+z")
     expect(area).to_have_text(before, use_inner_text=True)
+
+
+def test_fingers_pinch_and_no_quick_stroke_is_lost(page, site):
+    study, screen = Study(site.study), page.context.new_cdp_session(page)
+    page.goto(f"{site.url}plants/photos/3")
+    page.get_by_role("radio", name="Paint").check()
+    page.locator("svg.outlines").scroll_into_view_if_needed()
+    area, entries = page.locator("svg.outlines").bounding_box(), len(study.history())
+    x, y = area["x"] + area["width"] / 2, area["y"] + area["height"] / 2
+
+    def swipe(*steps):
+        kinds = ["touchStart", *["touchMove"] * (len(steps) - 1), "touchEnd"]
+        for kind, fingers in zip(kinds, (*steps, ()), strict=True):
+            points = [{"x": x + step, "y": y, "id": n} for n, step in enumerate(fingers)]
+            screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+
+    swipe((-20, 20), (-30, 30), (-60, 60))
+    assert page.locator(".world").evaluate("w => w.transform.baseVal[0].matrix.a") > 1.5
+    for start in (-80, 40):
+        swipe((start,), (start + 20,), (start + 40,))
+    wait_for(lambda: len(study.history()) == entries + 2)
+    is_told(page, study.history()[0].summary)
+    for stroke in study.history()[:2]:
+        assert stroke.summary.startswith("Painted")
+        study.undo(stroke.id)
 
 
 def test_the_queue_leads_on_with_one_key(page, site):

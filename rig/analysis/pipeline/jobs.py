@@ -15,7 +15,7 @@ from rig.vision.plants import types
 from rig.vision.plants.method import Method
 from rig.vision.plants.segmenter import Segmenter
 
-ANALYSIS_VERSION = 5  # raise it whenever the same plants would give other days
+ANALYSIS_VERSION = 6  # raise it whenever the same plants would give other days
 VERSION = f"{types.VERSION}.{ANALYSIS_VERSION}"
 
 

@@ -39,7 +39,7 @@ class Shapes:
     """One photo's plants, each with the outer edges of its parts."""
 
     found: PlantMap
-    outlines: list[list[list[tuple[int, int]]]]
+    outlines: list[str]  # as JSON, since few are ever needed and reading them all is slow
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """One box through its photos: each is placed, its plants are told apart, and its totals weighed."""
 
+import json
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
@@ -56,7 +57,7 @@ class Follower:
         if known and known[0].key == job.key:
             day, shapes = known
         else:
-            plants = _plants_of(*known) if known else self._by_machine(visit)
+            plants = _plants_of(*known) if known else self._tracker.follow(visit)
             for edit in job.edits[-1:] if known else job.edits:
                 plants = overlay(plants, edit, self._number_followed, self._tracker, visit)
             day, shapes = _measured(job, visit, plants)
@@ -64,15 +65,6 @@ class Follower:
         self._days[job.capture] = plants = _plants_of(day, shapes)
         self._tracker.remember(visit, plants, heeded=heeded)
         return replace(day, heeded=heeded), shapes
-
-    def _by_machine(self, visit: Visit) -> list[Followed]:
-        plants = self._tracker.follow(visit)
-        shapes = [plant.shape for plant in plants]
-        borders = visit.look.borders(shapes, visit.look.owners(shapes))
-        return [
-            Followed(plant.shape, self._tracker.doubted(plant, border, visit))
-            for plant, border in zip(plants, borders, strict=True)
-        ]
 
     def _number_followed(self, drawn: Drawn) -> int | None:
         if not drawn.follows:
@@ -120,9 +112,9 @@ def _measured(job: DayJob, visit: Visit, plants: Sequence[Followed]) -> tuple[Da
     return day, Shapes(replace(visit.found, plants=tuple(shapes)), outlines)
 
 
-def _outline(plant: Plant, px_per_mm: float) -> list[list[tuple[int, int]]]:
+def _outline(plant: Plant, px_per_mm: float) -> str:
     edges, _ = cv2.findContours(
         plant.mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE, offset=plant.bbox[:2]
     )
     simple = (cv2.approxPolyDP(edge, OUTLINE_TOLERANCE_MM * px_per_mm, True) for edge in edges)
-    return [[(int(x), int(y)) for x, y in edge.reshape(-1, 2).tolist()] for edge in simple]
+    return json.dumps([edge.reshape(-1, 2).tolist() for edge in simple], separators=(",", ":"))

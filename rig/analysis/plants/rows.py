@@ -1,5 +1,6 @@
 """Tracked days turned into rows: the scale and people's edits are applied here, on reading."""
 
+import json
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -135,7 +136,7 @@ class Failure:
 class MaskedPlant:
     measurement: PlantMeasurement
     shape: Plant  # its bbox, its mask (unpacked on demand) and its traits in pixels
-    outlines: list[list[tuple[int, int]]]  # a polygon for each part, in the photo's pixels
+    outlines: list[list[list[int]]]  # a polygon for each part, in the photo's pixels
 
     @property
     def label_at(self) -> tuple[int, int]:
@@ -176,7 +177,7 @@ class MeasuredPhoto:
         found, outlines = self.shapes.found.plants, self.shapes.outlines
         places = {seen.identity.number: index for index, (seen, _) in enumerate(self._finds)}
         return [
-            MaskedPlant(row, found[places[row.plant]], outlines[places[row.plant]])
+            MaskedPlant(row, found[places[row.plant]], json.loads(outlines[places[row.plant]]))
             for row in self.rows
         ]
 

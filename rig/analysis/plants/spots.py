@@ -11,9 +11,9 @@ REACH_MM = 2.0
 
 def heart_of(plant: Plant) -> tuple[int, int]:
     """Its own pixel nearest to its centroid, which may itself lie between two leaves."""
-    rows, columns = np.nonzero(plant.mask)
+    rows, columns = np.divmod(np.flatnonzero(plant.mask), plant.bbox[2])
     x, y = columns + plant.bbox[0], rows + plant.bbox[1]
-    nearest = np.hypot(x - plant.centroid[0], y - plant.centroid[1]).argmin()
+    nearest = ((x - plant.centroid[0]) ** 2 + (y - plant.centroid[1]) ** 2).argmin()
     return int(x[nearest]), int(y[nearest])
 
 

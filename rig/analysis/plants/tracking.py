@@ -9,7 +9,7 @@ import statistics
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import combinations, count
+from itertools import combinations, count, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -158,21 +158,7 @@ class Tracker:
         neighbours = [plant.shape for plant in plants]
         for part, number in zip(strangers, self.unused_numbers(), strict=False):
             plants.append(self._new(number, part, visit, neighbours, vanished))
-        return _with_hidden(self._with_halves_doubted(plants), hidden, visit)
-
-    def doubted(self, plant: Followed, border: float, visit: Visit) -> PlantIdentity:
-        """With the doubts that come of its neighbours, and of the whole photo."""
-        identity, before = plant.identity, self.tracks.get(plant.identity.number)
-        risk = math.hypot(identity.risk, RISK_KEPT * before.identity.risk if before else 0)
-        cover = visit.found.green_cover or visit.area_mm2 / self._box.soil_mm2
-        reasons = {
-            IdentityDoubt.CANOPY: cover >= CLOSED_COVER and border >= HEMMED_IN,
-            IdentityDoubt.MERGED: bool(identity.merged_with),
-            IdentityDoubt.UNREGISTERED: not visit.registered,
-            IdentityDoubt.OVERLAP: risk > MOST_RISK,
-        }
-        doubt = next((d for d in IdentityDoubt if d is identity.doubt or reasons.get(d)), None)
-        return replace(identity, doubt=doubt, risk=round(risk, 3))
+        return self._doubted(_with_hidden(self._with_halves_doubted(plants), hidden, visit), visit)
 
     def remember(self, visit: Visit, plants: Sequence[Followed], *, heeded: bool) -> None:
         """A photo that is not registered, or not heeded, changes no plant that better ones show."""
@@ -209,6 +195,25 @@ class Tracker:
 
     def _is_early(self, visit: Visit) -> bool:
         return visit.day - self._green_on <= EMERGING_DAYS
+
+    def _doubted(self, plants: list[Followed], visit: Visit) -> list[Followed]:
+        """With the doubts that come of their neighbours, and of the whole photo."""
+        closed = (visit.found.green_cover or visit.area_mm2 / self._box.soil_mm2) >= CLOSED_COVER
+        look, shapes = visit.look, [shape for shape, _ in plants]
+        borders = look.borders(shapes, look.owners(shapes)) if closed else repeat(0.0)
+        doubted = []
+        for (shape, who), border in zip(plants, borders, strict=False):
+            before = self.tracks.get(who.number)
+            risk = math.hypot(who.risk, RISK_KEPT * before.identity.risk if before else 0)
+            reasons = {
+                IdentityDoubt.CANOPY: border >= HEMMED_IN,
+                IdentityDoubt.MERGED: bool(who.merged_with),
+                IdentityDoubt.UNREGISTERED: not visit.registered,
+                IdentityDoubt.OVERLAP: risk > MOST_RISK,
+            }
+            doubt = next((d for d in IdentityDoubt if d is who.doubt or reasons.get(d)), None)
+            doubted.append(Followed(shape, replace(who, doubt=doubt, risk=round(risk, 3))))
+        return doubted
 
     def _with_halves_doubted(self, plants: list[Followed]) -> list[Followed]:
         """Two small plants that stand close may be the seed leaves of one."""

@@ -7,12 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rig.vision.plants.forecast import softmax
 from rig.vision.plants.look import Miniature
 from rig.vision.plants.parting import Portion
 from rig.vision.plants.patches import Patches, find_patches
 from rig.vision.plants.pieces import find_pieces
-from rig.vision.plants.registration import Points
 from rig.vision.plants.types import Plant
 
 _LEAST_PLANTS = 5  # to know what is usual
@@ -66,35 +64,39 @@ def halves(patches: Patches, anchors: Sequence[int] = ()) -> NDArray[np.intp]:
         starts = [
             each if each[anchors[0]] == 0 or len(anchors) > 2 else 1 - each for each in starts
         ]
-    return max((_mixture(patches, grain, s, anchors) for s in starts), key=lambda fit: fit[0])[1]
+    fits, chosen = _mixtures(patches, np.array(starts), list(anchors))
+    return np.asarray(chosen[fits.argmax()])
 
 
-def _mixture(
-    patches: Patches, grain: Points, start: NDArray[np.intp], anchors: Sequence[int]
-) -> tuple[float, NDArray[np.intp]]:
-    count = max(2, len(anchors))
-    place = np.column_stack([patches.place.real, patches.place.imag])
+def _mixtures(
+    patches: Patches, starts: NDArray[np.intp], anchors: list[int]
+) -> tuple[NDArray[np.floating], NDArray[np.intp]]:
+    """For each start: how well it fits in the end, and each patch's plant."""
+    count, grain, place = max(2, len(anchors)), patches.leaf_grain, patches.place
+    x, y = (place - place.mean()).real, (place - place.mean()).imag
+    powers = np.column_stack([x, y, x * x, y * y, x * y]).astype(np.float64)
     looks = np.column_stack([patches.tone * (0.6, 1.2, 1.2), 2 * grain.real, 2 * grain.imag])
-    chances, pinned = np.eye(count)[start], (list(anchors), range(len(anchors)))
+    own, blur = np.arange(len(anchors)), patches.size.mean() / 12
+    chances = np.eye(count)[:, starts]  # by plant, start and patch
     for _ in range(_ROUNDS):
-        chances[pinned[0]] = 0
-        chances[pinned] = 1
-        scores = np.empty_like(chances)
-        for column, weights in enumerate(chances.T * patches.size + 1e-6):
-            offsets = place - np.average(place, 0, weights)
-            spread = (
-                offsets.T * weights
-            ) @ offsets / weights.sum() + patches.size.mean() / 12 * np.eye(2)
-            unlike = ((looks - np.average(looks, 0, weights)) ** 2).sum(axis=1)
-            far = (offsets @ np.linalg.inv(spread) * offsets).sum(axis=1)
-            density = np.log(weights.sum()) - np.log(np.linalg.det(spread)) / 2
-            scores[:, column] = density - far / 2 - 1.5 * np.log1p(unlike)
-        chances[:] = softmax(scores + 1.5 * (patches.blend @ chances))
-    chosen = chances.argmax(axis=1)
-    fit = float(patches.size @ np.logaddexp.reduce(scores, axis=1))
-    misplaced = np.count_nonzero(chosen[pinned[0]] != pinned[1])
-    chosen[pinned[0]] = pinned[1]
-    return fit - 10 * misplaced * float(patches.size.sum()), chosen
+        chances[:, :, anchors] = np.eye(count)[:, None, own]
+        weights = chances * patches.size + 1e-6
+        total = weights.sum(axis=2, keepdims=True)
+        mid_x, mid_y, xx, yy, xy = np.split(weights @ powers / total, 5, axis=2)
+        xx, yy, xy = xx - mid_x**2 + blur, yy - mid_y**2 + blur, xy - mid_x * mid_y
+        spread, dx, dy = xx * yy - xy**2, x - mid_x, y - mid_y
+        far = (yy * dx**2 + xx * dy**2 - 2 * xy * dx * dy) / spread
+        usual = weights @ looks / total
+        unlike = (looks**2).sum(axis=1) - 2 * usual @ looks.T + (usual**2).sum(2, keepdims=True)
+        scores = np.log(total) - np.log(spread) / 2 - far / 2 - 1.5 * np.log1p(unlike)
+        around = (patches.blend @ chances.reshape(-1, len(x)).T).T.reshape(chances.shape)
+        chances = np.exp(scores - scores.max(axis=0) + 1.5 * around)
+        chances /= chances.sum(axis=0)
+    chosen = chances.argmax(axis=0)
+    misplaced = np.count_nonzero(chosen[:, anchors] != own, axis=1)
+    chosen[:, anchors] = own
+    fits = np.logaddexp.reduce(scores, axis=0) @ patches.size
+    return fits - 10 * misplaced * patches.size.sum(), chosen
 
 
 def _joined(new: list[Portion], usual: _Usual, look: Miniature, room_px: float) -> list[Portion]:
