@@ -46,7 +46,7 @@ from tests.benchmarks.tracking import DAYS, series
 
 COMPOSED = ("Charlock", "Cleavers", "Fat Hen", "Maize", "Small-flowered Cranesbill", "Sugar beet")
 WITHIN, OPEN_COVER = 0.15, 0.5
-TRAY_PX_PER_MM = 2.4  # by its pots
+TRAY_PX_PER_MM = 1.65  # by its pots
 HUES = np.array(
     [(255, 0, 0), (0, 255, 0), (0, 90, 255), (255, 255, 0), (255, 0, 255), (0, 255, 255)]
 )
