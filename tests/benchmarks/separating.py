@@ -40,7 +40,7 @@ from rig.study.photos.captures import list_captures
 from rig.study.plans.file import PlannedBox
 from rig.vision.plants.registration import Move
 from rig.vision.plants.segmenter import DEFAULT_SEGMENTER
-from tests.analysis.composed import composed_series
+from tests.analysis.composed import LAST_RADIUS_MM, composed_series
 from tests.analysis.series import START, handled, photo_of
 from tests.benchmarks.tracking import DAYS, series
 
@@ -153,12 +153,15 @@ def tally(photos, soil_mm2):
 def by_plantcv(python, photos, folder):
     """It gets our masks, laid over each other as it cannot, and a region on each true plant."""
     shape, to_first = photos[0][2].shape, Move(*photos[0][0].pose).back
-    truths = []
+    left, top, *size = cv2.boundingRect((photos[0][2] > 0).view(np.uint8))
+    margin = round(LAST_RADIUS_MM * 1.2 * photos[0][0].scale.px_per_mm)  # it gets only that part
+    to_part = to_first.then(Move(1, complex(margin - left, margin - top)))
+    size, truths = [side + 2 * margin for side in size], []
     for index, (photo, file, ids) in enumerate(photos):
-        matrix = Move(*photo.pose).then(to_first).matrix
+        matrix = Move(*photo.pose).then(to_part).matrix
         mask = (numbers_of(photo, shape) > 0) * np.uint8(255)
         picture, mask, ids = (
-            cv2.warpAffine(each, matrix, shape[::-1], flags=cv2.INTER_NEAREST)
+            cv2.warpAffine(each, matrix, size, flags=cv2.INTER_NEAREST)
             for each in (cv2.imread(str(file)), mask, ids)
         )
         cv2.imwrite(str(folder / f"picture-{index:02}.png"), picture)
