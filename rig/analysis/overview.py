@@ -8,7 +8,7 @@ from datetime import date
 
 from sqlmodel import col, select
 
-from rig.analysis.growth import BoxCurve, GrowthPoint, box_curve, species_curves
+from rig.analysis.growth.curves import BoxCurve, GrowthPoint, box_curve, species_curves
 from rig.analysis.measurements import boxes_so_far
 from rig.analysis.method_changes import note_edited_method
 from rig.analysis.pipeline.inputs import (
@@ -145,7 +145,7 @@ class Overviews:
             series = series_of(box, snapshot.rulebook, (photo.session for photo in own.photos))
             summaries[own.box] = BoxSummary(
                 revisions[own.box],
-                box_curve(box, days),
+                box_curve(box.number, box.species, days),
                 _suggestions(box, days, covered, _worth_ending(series, today)),
                 measured.failures,
                 measured.pending,

@@ -39,7 +39,6 @@ if TYPE_CHECKING:
         PlantDay,
         PlantMeasurement,
         Segmented,
-        SpeciesGrowth,
     )
 
 
@@ -130,16 +129,6 @@ class Measuring(Opened):
             numbers = [get_box(db, number).number for number in box_numbers(box)]
         return numbers if passing is None else sorted({*numbers} & {*passing})
 
-    def growth(self, *, box: OnlyBoxes = None) -> MeasuredRows[SpeciesGrowth]:
-        """Each species' area per plant, by age. It measures what is not measured yet."""
-        from rig.analysis.growth import growth_rows
-        from rig.study.plans.changes import all_boxes
-
-        with self._folder.read() as db:
-            plan = all_boxes(db)
-        found = self._measured(self.chosen_boxes(box))
-        return MeasuredRows(growth_rows(plan, found.boxes), found)
-
     def plant(
         self,
         photo: Photo,
@@ -159,13 +148,13 @@ class Measuring(Opened):
 
     def box_so_far(self, box: int) -> tuple[Measurements, BoxCurve]:
         """A box's rows and its curve. This and the next three decode no photo."""
-        from rig.analysis.growth import box_curve
+        from rig.analysis.growth.curves import box_curve
         from rig.analysis.measurements import measured_so_far
         from rig.study.db.lookup import get_box
 
         measured = measured_so_far(self._folder, [box])
         with self._folder.read() as db:
-            return measured, box_curve(get_box(db, box), measured.boxes)
+            return measured, box_curve(box, get_box(db, box).species, measured.boxes)
 
     def plant_days(self, box: int, plant: int) -> list[PlantDay]:
         """One plant through its days, each with a square to crop."""

@@ -3,8 +3,13 @@
 from rig.analysis.audit.needs import AuditNeeds
 from rig.analysis.audit.report import AuditReport, KeptAudit, Suspect
 from rig.analysis.calibration import BAR_RANGE_MM, Calibrated
+from rig.analysis.charts.figure import Figure
+from rig.analysis.charts.files import chart_file, svg_of
 from rig.analysis.closeups import OutlinedPhoto, PlantDay
-from rig.analysis.growth import BoxCurve, SpeciesGrowth
+from rig.analysis.growth.choices import TRAIT_NAMES, ChartFormat, CurveTrait, GrowthTable
+from rig.analysis.growth.comparison import Comparison, GroupGrowth, GroupTrait
+from rig.analysis.growth.curves import BoxAtAge, BoxCurve
+from rig.analysis.growth.outcomes import BoxOutcome
 from rig.analysis.measurements import Measurements
 from rig.analysis.overview import Overview
 from rig.analysis.pixel_labels import MAX_PIXELS_AT_ONCE, PAPER_PIXELS, DrawnPixel

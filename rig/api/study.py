@@ -5,11 +5,11 @@ from pathlib import Path
 from rig.api.audit import Auditing
 from rig.api.corrections import Correcting
 from rig.api.dataset import Releasing
+from rig.api.growth import Growing
 from rig.api.outlines import Outlining
 from rig.api.parameters import File
 from rig.api.photos import Photographing
 from rig.api.pixels import Labelling
-from rig.api.plants import Measuring
 from rig.api.safety import Safeguarding
 from rig.api.scale import Calibrating
 from rig.api.schedule import Scheduling
@@ -22,7 +22,7 @@ class Study(
     Scheduling,
     Correcting,
     Calibrating,
-    Measuring,
+    Growing,
     Outlining,
     Labelling,
     Auditing,

@@ -61,5 +61,14 @@ def name_photos(ids: Collection[int]) -> str:
     return f"{'photo' if len(set(ids)) == 1 else 'photos'} {spans(ids)}"
 
 
+def with_interval(value: float | None, low: float | None, high: float | None) -> str:
+    """Such as "0.70 (0.61 to 0.80)"."""
+    if value is None:
+        return "–"
+    places = 0 if abs(value) >= 100 else 1 if abs(value) >= 3 else 2 if abs(value) >= 0.3 else 3
+    interval = "" if low is None or high is None else f" ({low:.{places}f} to {high:.{places}f})"
+    return f"{value:.{places}f}{interval}"
+
+
 def count(number: int, singular: str, plural: str = "") -> str:
     return f"{number} {singular if number == 1 else plural or singular + 's'}"

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from rig import api
 from rig.api import Study
+from rig.api.growth import GrowthRows
 from rig.api.parameters import Written
 from rig.api.plants import MeasuredRows
 from rig.base.report import Report
@@ -13,6 +14,7 @@ from rig.base.text import count
 from rig.cli.app import shared
 from rig.cli.building import CommandGroup
 from rig.cli.corrections import describe_entry
+from rig.cli.growth_tables import growth_tables
 from rig.cli.output import finish, table
 
 if TYPE_CHECKING:
@@ -70,6 +72,15 @@ def measure(call: partial[MeasuredRows[Any]]) -> None:
     elif not shared.json:  # a large study's table takes a while
         text = _box_table(rows) if call.keywords["by_box"] else _plant_table(rows)
     finish(rows, Report(text, attention=rows.needs_attention))
+
+
+@group.runs(Study.growth)
+def growth(call: partial[GrowthRows]) -> None:
+    rows, given = call(), call.keywords
+    lines = [f"Wrote {path}." for path in (given["csv"], given["chart"]) if path]
+    if not (lines or shared.json):
+        lines = growth_tables(rows, given["table"])
+    finish(rows, Report("\n".join(lines), attention=rows.needs_attention))
 
 
 @group.runs(Study.outlines)

@@ -20,6 +20,9 @@ class Tray:
     label: LabelKind = "aarhus"
     study_code: str = "1000"  # printed on coded labels
     seed: int = 0
+    stunting: float = 0  # the share of each plant's area that a treatment has cost it
+    yellowed: float = 0  # the share of the leaves
+    twins: bool = False  # a second seed fell beside the first one up
 
 
 @dataclass(frozen=True)

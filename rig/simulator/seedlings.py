@@ -24,6 +24,8 @@ MOST_LEAVES = 12
 SHOOT_LEAVES = 56
 GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 STALK_MM = 0.7
+TWIN_MM = 9
+YELLOWED = (118, 106, 30)
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,13 +65,18 @@ def plants(tray: Tray, box: BoxSettings) -> tuple[Seedling, ...]:
     stems = 0.92 * (x * soil.real + 1j * y * soil.imag)
     delays = random.exponential(1.0, count).clip(0, 6)
     delays[random.uniform(size=count) > GERMINATION] = np.inf
-    delays[random.integers(count)] = 0
+    delays[first := random.integers(count)] = 0
+    if tray.twins:
+        stems, delays = np.append(stems, stems[first] + TWIN_MM), np.append(delays, 0)
     form = form_of(tray.species)
     grown = []
     for number, (stem, age) in enumerate(zip(stems, tray.age_days - delays, strict=True), 1):
         if age >= 0:
             own = chance("plant", tray.seed, tray.number, number)
-            grown.append(Seedling(number, stem, _grow(form, stem, age, soil, own)))
+            foliage = _grow(form, stem, age, soil, own)
+            if tray.stunting or tray.yellowed:
+                foliage = tuple(_treated(each, stem, tray, number) for each in foliage)
+            grown.append(Seedling(number, stem, foliage))
     return tuple(grown)
 
 
@@ -91,6 +98,13 @@ def leaves_over_rim(count: int, box: BoxSettings, random: np.random.Generator) -
         random.uniform(-0.08, 0.08, count),
         np.array([66, 96, 32]) * random.uniform(0.8, 1.15, (count, 1)),
     )
+
+
+def _treated(leaves: Foliage, stem: complex, tray: Tray, plant: int) -> Foliage:
+    size = math.sqrt(1 - tray.stunting)
+    turns = (plant * 7 + np.arange(len(leaves.colours))) * GOLDEN_ANGLE / math.tau % 1
+    colours = np.where(turns[:, None] < tray.yellowed, YELLOWED, leaves.colours)
+    return Foliage(stem + size * (leaves.midribs - stem), size * leaves.sideways, colours)
 
 
 def _grow(

@@ -2,7 +2,6 @@
 
 import re
 from datetime import date, datetime
-from operator import attrgetter
 from typing import Annotated
 from urllib.parse import urlencode
 
@@ -13,10 +12,10 @@ from jinja2.runtime import Context
 
 from rig.api import Study
 from rig.api.console import Unavailable
+from rig.api.records import svg_of
 from rig.base.dates import age_in_words, name_day
-from rig.base.text import count, spans
+from rig.base.text import count, spans, with_interval
 from rig.web.access import Role
-from rig.web.charts import chart
 from rig.web.dependencies import TheConsole, TheRig
 from rig.web.errors import explain
 from rig.web.sections import NAVIGATION
@@ -58,12 +57,12 @@ templates.filters.update(
     day=_day,
     moment=_moment,
     spans=spans,
-    pairs=lambda rows, *names: list(map(attrgetter(*names), rows)),
+    svg=svg_of,
     counted=count,
     setting_name=_setting_name,
     words=lambda s: s.replace("_", " "),
 )
-templates.globals.update(chart=chart, url_with=_url_with, navigation=NAVIGATION)
+templates.globals.update(with_interval=with_interval, url_with=_url_with, navigation=NAVIGATION)
 
 
 class _Renderer:

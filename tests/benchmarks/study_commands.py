@@ -123,6 +123,7 @@ def _measure(rig):
     rig("calibrations")
     rig("measure")
     plant = rig("measure", name="measure, again")[-1]
+    rig("growth --chart growth.pdf")
     rig("plant", plant["capture"], plant["plant"], "weed")
     rig("outlines --box 1 --out outlines", name="outlines --out, of one box")
     rig("outlines --from outlines", name="outlines --from, of one box")

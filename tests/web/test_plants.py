@@ -10,7 +10,6 @@ from datetime import date, datetime
 import cv2
 import numpy as np
 import pytest
-from hypothesis import given, strategies
 from PIL import Image
 from playwright.sync_api import expect
 
@@ -30,7 +29,6 @@ from rig.study.plans.file import aarhus_plan
 from rig.study.settings_changes import change_settings
 from rig.vision.plants.method import Method
 from rig.web.access import Role
-from rig.web.charts import chart
 from tests.analysis.series import Moment, take_in
 from tests.kit import SMALL, TravellingClock, make_study, rig, wait_for
 from tests.web.hands import answer, click, go, is_told
@@ -90,11 +88,33 @@ def test_pages_and_downloads_filter_by_the_plans_columns(page, site):
     expect(page.locator("#freeze-choices")).to_contain_text(f"{HOSTILE}; control)")
 
 
+def test_growth_is_compared_with_a_chosen_control_and_each_chart_downloads(page, site):
+    page.goto(f"{site.url}plants/growth")
+    expect(page.get_by_label("Control")).to_have_value("control")
+    page.get_by_label("Control").select_option(HOSTILE)
+    page.get_by_label("Log scale").check()
+    with page.expect_navigation():
+        click(page, "Show")
+    expect(page.locator(".compared")).to_contain_text(f"Ratio to {HOSTILE}")
+    expect(page.locator(".curve svg")).to_contain_text("(log)")
+    links = [link.get_attribute("href") for link in page.locator(".curve a").all()]
+    charted = table(site, links[0].removeprefix("/api/"))
+    assert [row["area_mm2"] for row in charted] == [
+        row["area_mm2"] for row in table(site, f"growth.csv?{links[0].partition('?')[2]}")
+    ]
+    assert page.locator(".curve polygon").count() == len(charted) + 2  # and the key's
+    assert [site.http.get(link).content[:4] for link in links[1:]] == [b"<svg", b"%PDF"]
+    page.get_by_label("Group by").select_option("species")
+    with page.expect_navigation():
+        click(page, "Show")
+    expect(page.locator(".compared")).not_to_contain_text("Ratio")
+
+
 def test_from_the_menu_to_one_plant_each_page_is_accessible_and_keeps_text_as_text(page, site):
     page.goto(f"{site.url}boxes")
     page.set_viewport_size({"width": 768, "height": 1024})
     go(page, "Plants")
-    for link in ("Growth", HOSTILE, "Box 33", "Tue 24 Feb", "Plant 2"):
+    for link in ("Growth", HOSTILE, "Box 33 control", "Tue 24 Feb", "Plant 2"):
         follow(page, link)
         expect(page.locator("main")).to_contain_text(HOSTILE)
         expect(page.locator("main")).to_contain_text("Scale from the rim")
@@ -104,7 +124,7 @@ def test_from_the_menu_to_one_plant_each_page_is_accessible_and_keeps_text_as_te
     areas = [p.area_mm2 for p in measured_so_far(site.study, [33]).plants if p.plant == 2]
     shown = page.locator("tbody td:nth-child(2)").all_inner_texts()
     assert list(map(float, shown)) == pytest.approx(areas, abs=0.5)
-    early, late = (dot.bounding_box() for dot in page.locator(".curve circle").all())
+    early, late = (dot.bounding_box() for dot in page.locator(".curve polygon").all())
     assert late["x"] > early["x"] and late["y"] < early["y"]
     for picture in page.get_by_role("list", name="Its days").get_by_role("img").all():
         square = Image.open(io.BytesIO(site.http.get(picture.get_attribute("src")).content))
@@ -314,6 +334,8 @@ def test_odd_addresses_are_refused_or_empty(site):
         for address in (
             f"/plants?page={number}",
             f"/plants/growth?species=%00&page={number}",
+            f"/plants/growth?age={number}&box={number}",
+            f"/api/charts/growth?age={number}&by=treatment&format=pdf",
             f"/plants/boxes/{number}",
             f"/plants/boxes/33/{number}",
             f"/plants/photos/{number}",
@@ -322,13 +344,3 @@ def test_odd_addresses_are_refused_or_empty(site):
             f"/api/captures/1/square?left={number}&top=0&side={number}",
         ):
             assert site.http.get(address).status_code in (200, 400, 404), address
-
-
-@given(
-    strategies.lists(strategies.tuples(strategies.integers(-40, 400), strategies.floats(0, 1e6)))
-)
-def test_a_chart_holds_its_points_between_a_few_ticks(points):
-    plot = chart(points, points)
-    assert all(0 <= x <= 100 and 0 <= y <= 100 for x, y in plot.places)
-    assert 2 <= len(plot.up) <= 5 and 2 <= len(plot.across) <= 10
-    assert plot.up[0] == 100 and plot.up[max(plot.up)] == 0

@@ -6,6 +6,7 @@ from datetime import date, timedelta
 from pathlib import Path
 
 from rig import __version__
+from rig.analysis.growth.curves import at_common_ages, box_curves
 from rig.analysis.pipeline.jobs import VERSION
 from rig.base.progress import Progress
 from rig.protocol.days import session_day
@@ -13,7 +14,14 @@ from rig.release.contents.lineage import Lineage, facts_of, list_changes
 from rig.release.contents.manifest import Contents, Manifest, read_photos, write_photos
 from rig.release.contents.naming import CropNamer, species_folders
 from rig.release.contents.photo_rows import PhotoRows
-from rig.release.contents.rows import BoxRow, CorrectionRow, NoteRow, SessionRow, SpeciesRow
+from rig.release.contents.rows import (
+    BoxRow,
+    CorrectionRow,
+    GrowthRow,
+    NoteRow,
+    SessionRow,
+    SpeciesRow,
+)
 from rig.release.contents.selection import Selection
 from rig.release.options import Options
 from rig.study.folder import StudyFolder
@@ -56,6 +64,7 @@ def gather(
         species=list(_species_rows(chosen, folders, rows)),
         boxes=boxes,
         columns=chosen.columns,
+        growth=[GrowthRow(**vars(row)) for row in at_common_ages(box_curves(rows.days))],
         sessions=list(_session_rows(chosen, options.private)),
         corrections=list(_correction_rows(chosen, options.private)),
         changes=changes,

@@ -14,6 +14,7 @@ from rig.release.contents.rows import (
     BoxRow,
     ChangeRow,
     CorrectionRow,
+    GrowthRow,
     ImageRow,
     NoteRow,
     PlantRow,
@@ -63,6 +64,7 @@ class Manifest(BaseModel):
     species: list[SpeciesRow]
     boxes: list[BoxRow]
     columns: list[PlanColumn]  # the plan's own, of those that are published
+    growth: list[GrowthRow]
     sessions: list[SessionRow]
     corrections: list[CorrectionRow]
     changes: list[ChangeRow]

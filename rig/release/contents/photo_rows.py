@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from rig.analysis.measurements import masked_boxes
-from rig.analysis.plants.rows import COLOUR_COLUMNS, MeasuredPhoto, PlantMeasurement
+from rig.analysis.plants.rows import COLOUR_COLUMNS, BoxMeasurement, MeasuredPhoto, PlantMeasurement
 from rig.base.errors import BadInput, RigError
 from rig.base.progress import Progress
 from rig.protocol.facts import Point
@@ -53,6 +53,7 @@ class PhotoRows:
             for box in chosen.snapshot.boxes
             for photo, job in zip(box.photos, box.jobs, strict=True)
         }
+        self.days: list[BoxMeasurement] = []
         self.no_crop: Counter[str] = Counter()
         self.crops: Counter[str] = Counter()  # by species
         self.plants: Counter[str] = Counter()
@@ -68,6 +69,7 @@ class PhotoRows:
                     f"No plants could be looked for in photo {failure.capture}. "
                     f"{failure.problem.message} Or export the tray photos alone."
                 )
+            self.days += (photo.totals for photo in box.believed)
             if box.photos:
                 yield from self._with_crops(box.photos)
 

@@ -6,11 +6,11 @@ from typing import Any
 
 from pydantic import create_model
 
-from rig.release.contents.rows import BoxRow, ImageRow, PlantRow, ReleaseRow, column
+from rig.release.contents.rows import BoxRow, GrowthRow, ImageRow, PlantRow, ReleaseRow, column
 from rig.release.options import Options
 from rig.study.plans.columns import ColumnKind, PlanColumn, find_columns, named_apart
 
-WIDENED = (BoxRow, ImageRow, PlantRow)
+WIDENED = (BoxRow, ImageRow, PlantRow, GrowthRow)
 LOADERS_NAMES = ("image", "label", "split", "segmented", "fieldcamera")  # Hugging Face's
 
 type Rows = Callable[[], Iterable[Any]]

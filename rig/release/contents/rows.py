@@ -144,6 +144,25 @@ class PlantRow(ReleaseRow):
     box_fold: int = column("0-3: no box is in two of these folds.")
 
 
+class GrowthRow(ReleaseRow):
+    """Each box at every age at which any box of its species was photographed."""
+
+    table = "growth"
+    refers_to: ClassVar = {"box": "boxes", "species": "species"}
+
+    box: int = column("The box, which is the replicate.")
+    species: str = column("Its species.")
+    age_days: int = column("Days since the event in age_from.")
+    age_from: str = column("emergence, or where that was not recorded, first_green.")
+    photographed: bool = column(
+        "At this very age. Otherwise it is read between two of its photos, at most 14 days apart: "
+        "area and cover at a steady relative rate, and the green share along a line."
+    )
+    area_mm2: float = column("The area of all its plants, with a crop or not, over their number.")
+    green_cover: float = column("The share of the soil under plants, 0-1.")
+    green_share: float = column("That of its plants, weighted by their areas, 0-1.")
+
+
 class CorrectionRow(ReleaseRow):
     """Each exclusion, override and other correction that was in force."""
 

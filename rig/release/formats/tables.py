@@ -14,6 +14,7 @@ from rig.release.contents.rows import (
     BoxRow,
     ChangeRow,
     CorrectionRow,
+    GrowthRow,
     ImageRow,
     NoteRow,
     PlantRow,
@@ -52,6 +53,8 @@ def tables_of(contents: Contents) -> Tables:
     }
     if manifest.segmentation:
         tables[PlantRow] = contents.crops
+    if manifest.growth:
+        tables[GrowthRow] = lambda: manifest.growth
     if manifest.corrections:
         tables[CorrectionRow] = lambda: manifest.corrections
     if manifest.previous_version:

@@ -11,6 +11,7 @@ SECTIONS = (
     "boxes",
     "overview",
     "plants",
+    "growth",
     "scale",
     "pixels",
     "schedule",

@@ -1,6 +1,5 @@
 """The plants: their counts and growth, their outlines in a photo, and each through its days."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
@@ -11,7 +10,7 @@ from pydantic import Field
 from rig.api.outlines import Gesture, Tool
 from rig.api.plants import MARKS
 from rig.api.previews import LONG_SIDE_PX, Size
-from rig.api.records import BoxCurve, Dismissal, Entry, Overview, ScaleSource, State
+from rig.api.records import CurveTrait, Dismissal, Entry, Overview, State
 from rig.base.errors import BadInput, NotFound
 from rig.web.dependencies import Filtered, Signed, TheRig, TheStudy, signer
 from rig.web.downloads import saved_as
@@ -20,7 +19,6 @@ from rig.web.rendering import Render
 from rig.web.sections.photos import Caching, ThePhoto
 
 SPECIES_PER_PAGE = 30
-CURVES_PER_PAGE = 24
 DOUBTS_PER_PAGE = 50
 
 router = APIRouter(tags=["plants"])
@@ -48,24 +46,6 @@ def counts_page(render: Render, rig: TheRig, boxes: Filtered, page: int = 1) -> 
     if boxes is not None:
         counts = [own for each in counts if (own := each.among(set(boxes))).by_box]
     return render("plants.html", overview=overview, counts=paged(counts, page, SPECIES_PER_PAGE))
-
-
-@router.get("/plants/growth", include_in_schema=False)
-def growth_page(render: Render, rig: TheRig, species: str = "", page: int = 1) -> Response:
-    overview = rig.overviews.read()
-    boxes: dict[str, list[BoxCurve]] = defaultdict(list)
-    for curve in overview.box_curves:
-        if curve.points:
-            boxes[curve.species].append(curve)
-    rows = boxes.get(species, []) if species else list(boxes)
-    return render(
-        "growth.html",
-        overview=overview,
-        species=species,
-        shown=paged(rows, page, CURVES_PER_PAGE),
-        sources={name: _sources(curves) for name, curves in boxes.items()},
-        among=[point for curve in boxes.get(species, ()) for point in curve.points],
-    )
 
 
 @router.get("/plants/doubts", include_in_schema=False)
@@ -97,6 +77,8 @@ def box_plants_page(render: Render, study: TheStudy, rig: TheRig, number: int) -
         "box_plants.html",
         measured=measured,
         curve=curve,
+        comparison=study.compare([curve], [number]),
+        traits=list(CurveTrait),
         plants=dict(sorted(last_seen.items())),
     )
 
@@ -107,17 +89,12 @@ def plant_page(render: Render, study: TheStudy, rig: TheRig, number: int, plant:
         return render("unmeasured.html", title=f"Plant {plant} of box {number}", obstacle=obstacle)
     if not (days := study.plant_days(number, plant)):
         raise NotFound(f"No measured photo of box {number} shows a plant {plant}.")
-    first = days[0].measurement.day
     return render(
         "plant.html",
         plant=plant,
         days=days,
         captures={capture.id: capture for capture in study.captures(box=number)},
-        areas=[
-            ((row.day - first).days, row.area_mm2)
-            for row in (day.measurement for day in days)
-            if row.apart
-        ],
+        areas=study.plant_figure(number, plant),
     )
 
 
@@ -191,10 +168,6 @@ def outline(study: TheStudy, body: OutlineChange) -> Entry | None:
     """Change a photo's plants with one of the editor's tools. Later days follow."""
     given: dict[str, Any] = dict(body) | {"who": signer(study, body.who)}
     return study.edit_plants(**given)
-
-
-def _sources(curves: Iterable[BoxCurve]) -> set[ScaleSource]:
-    return {day.scale_source for curve in curves for day in curve.days}
 
 
 def _table(name: str, box: int | None, csv: Iterable[bytes]) -> Response:

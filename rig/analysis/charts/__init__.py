@@ -1,0 +1,1 @@
+"""Charts, drawn once for a page, a paper and a table."""

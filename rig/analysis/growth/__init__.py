@@ -1,0 +1,1 @@
+"""Growth of boxes, and of groups of them. The box is the replicate."""
