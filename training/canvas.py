@@ -77,15 +77,18 @@ class Canvas:
     rgb: Pixels  # 0–255
     plant: Pixels  # the share of each pixel that is plant
     known: Pixels  # 0 where nobody can say
+    hard: Pixels  # 1 on stalks, and less on other plant that is easily lost
 
     @classmethod
     def bare(cls, rgb: Pixels) -> Canvas:
-        return cls(rgb, np.zeros((SIDE, SIDE), np.float32), np.ones((SIDE, SIDE), np.float32))
+        nothing = np.zeros((SIDE, SIDE), np.float32)
+        return cls(rgb, nothing.copy(), nothing + 1, nothing)
 
     def cover(self, rgb: Pixels, share: Pixels, *, is_plant: bool = False) -> None:
         self.rgb = mixed(self.rgb, rgb, share)
         self.plant += share * (is_plant - self.plant)
         self.known += share * (1 - self.known)
+        self.hard *= 1 - share
 
     def stain(self, rgb: Pixels, share: Pixels) -> None:
         """On the ground alone, under the plants."""

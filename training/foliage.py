@@ -1,6 +1,6 @@
 """Real seedlings, cut out, put down elsewhere, and given the colours that stress gives them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -80,7 +80,7 @@ def put_down(canvas: Canvas, cutout: Cutout, placing: Pixels, look: Pixels, dice
     share = ((rgba[..., 3] / 255 - 0.5) * max(1, scale) + 0.5).clip(0, 1)
     if share.sum() < 4:
         return
-    leaf = Canvas(rgba[..., :3].copy(), share, np.ones_like(share))
+    leaf = replace(Canvas.bare(rgba[..., :3].copy()), plant=share)
     _recolour(leaf, look, np.ones_like(share))
     if dice.chance(0.2):  # out of focus, or smoothed by a camera, a leaf is as even as plastic
         leaf.rgb = mixed(
@@ -112,20 +112,25 @@ def _add_stalks(canvas: Canvas, cutout: Cutout, placing: Pixels, dice: Dice) -> 
     share = blurred(cv2.resize(drawn, (SIDE, SIDE), interpolation=cv2.INTER_AREA) / 255, 0.6)
     shade = 1 + 0.1 * dice.clouds(12)
     canvas.cover(tinted(shade, dice.near(dice.pick(_STALKS), 0.05, 0.15)), share, is_plant=True)
+    canvas.hard += 0.3 * share
 
 
 def _mean_colour(canvas: Canvas) -> Pixels:
     return floats(cv2.mean(canvas.rgb, (canvas.plant > 0.5).view(np.uint8))[:3])
 
 
-def discolour(canvas: Canvas, dice: Dice) -> None:
+def discolour(canvas: Canvas, dice: Dice, how: str = "") -> None:
     """Whole plants, blotches, or only stalks, margins or veins. Each keeps its light and shade."""
     if (canvas.plant > 0.5).sum() < 10:
         return
     old = _mean_colour(canvas)
     new = dice.near(dice.pick(_STRESSED), 0.06, 0.15)
     solid = (canvas.plant > 0.5).view(np.uint8)
-    match dice.pick(("whole", "whole", "green", "blotches", "blotches", "stalks", "stalks")):
+    match how or dice.pick(("whole", "whole", "bronze", "bronze", "green", "blotches", "stalks")):
+        case "bronze":  # as dark and as vivid as it was, and so hardly unlike the stones
+            where = np.ones_like(canvas.plant)
+            new = floats([old[1], old[2] + dice.uniform(0.2, 0.85) * (old[1] - old[2]), old[2]])
+            canvas.hard = np.maximum(canvas.hard, 0.15 * canvas.plant)
         case "whole":
             where = np.ones_like(canvas.plant)
         case "green":

@@ -23,7 +23,8 @@ from rig.vision.plants.types import Mask, Rgb
 from training.colour_rule import foliage_mask, greenness
 from training.pictures import GROUND, PLANT, UNKNOWN, Labelled, Labels
 
-_SHORT_STALK_MM = 2.5  # a gap this short between two leaves of a crop is all stalk
+_SHORT_STALK_MM = 2.0  # a gap this short between two leaves of a crop is all stalk
+_LONG_STALK_MM = 25.0
 _STALK_MM = 0.6  # its breadth
 _RIDGE = 0.9  # in log odds
 _NICK_MM = 0.7
@@ -80,6 +81,7 @@ def _traced_stalks(plant: Mask, odds: Floats, px_per_mm: float) -> tuple[Mask, b
     side = 2 * round(0.8 * px_per_mm) + 1
     ridge = cv2.morphologyEx(odds, cv2.MORPH_TOPHAT, np.ones((side, side), np.uint8))
     cost = np.where(plant, 0.01, np.exp(-0.7 * (odds.clip(-8, 0) + ridge.clip(0, 2))))
+    cost[np.pad(np.zeros(np.subtract(cost.shape, 6), bool), 3, constant_values=True) & ~plant] = 1e3
     joined = [tuple(loose.pop().contour[0, ::-1])] if loose else []
     while loose:
         paths = MCP_Geometric(cost)
@@ -88,7 +90,12 @@ def _traced_stalks(plant: Mask, odds: Floats, px_per_mm: float) -> tuple[Mask, b
         loose.remove(piece)
         path = np.array(paths.traceback(piece.contour[0, ::-1]))
         gap = tuple(path[~plant[*path.T]].T)
-        if len(gap[0]) < _SHORT_STALK_MM * px_per_mm or np.median(ridge[gap]) > _RIDGE:
+        length_mm = len(gap[0]) / px_per_mm
+        if length_mm < _SHORT_STALK_MM or (
+            length_mm < _LONG_STALK_MM
+            and np.median(ridge[gap]) > _RIDGE
+            and np.median(odds[gap]) > -4.5
+        ):
             stalks[gap] = 1
             joined += [tuple(point) for point in path]
         else:

@@ -4,6 +4,12 @@ It gives no mask, but a linear colour rule for each second pixel. Applied to the
 pixels, that keeps edges sharp at any size.
 """
 
+from contextlib import ExitStack
+from functools import partial
+from itertools import pairwise
+from pathlib import Path
+
+import onnx
 import torch
 from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
@@ -98,6 +104,37 @@ class PlantNetwork(nn.Module):
         weights = load_file(hf_hub_download(PRETRAINED, "model.safetensors"))
         self.load_state_dict(weights, strict=False)
 
+    def start_from(self, exported: Path, sample: Tensor) -> None:
+        """Export folds each normalisation into its convolution. A sample batch parts them again."""
+        graph = onnx.load(exported).graph
+        stored = {each.name: each for each in graph.initializer} | {
+            node.output[0]: node.attribute[0].t for node in graph.node if node.op_type == "Constant"
+        }
+        *folded, (weights, constants) = (
+            [torch.tensor(onnx.numpy_helper.to_array(stored[name])) for name in node.input[1:]]
+            for node in graph.node
+            if node.op_type == "Conv"
+        )
+        to_rule = self.to_rgb.inverse()
+        self.rule.weight.data = torch.einsum("ciyx,ck->kiyx", weights, to_rule)
+        self.rule.bias.data = constants @ to_rule
+        layers = [each for each in self.modules() if isinstance(each, nn.Conv2d | nn.BatchNorm2d)]
+        with ExitStack() as hooks, torch.no_grad():
+            for conv, following in pairwise(layers):
+                if isinstance(conv, nn.Conv2d):
+                    conv.weight.data, *shift = folded.pop(0)
+                    if shift:
+                        gain = (
+                            conv.weight.flatten(1).norm(dim=1)
+                            / conv.weight[0].numel() ** 0.5
+                            / 0.05
+                        )
+                        conv.weight /= gain.view(-1, 1, 1, 1) + 1e-9
+                        unfold = partial(_unfold, gain, *shift)
+                        hooks.enter_context(following.register_forward_pre_hook(unfold))
+            self.eval()(sample)
+        self.train()
+
     def ends(self) -> tuple[Tensor, Tensor, Tensor]:
         """The first layer's weights, and the last one's weights and constants, in terms of RGB."""
         return (
@@ -115,6 +152,12 @@ class PlantNetwork(nn.Module):
         for rise in self.rises:
             features = rise(features, levels.pop())
         return functional.conv2d(features, *rule)
+
+
+def _unfold(gain: Tensor, shift: Tensor, norm: nn.BatchNorm2d, inputs: tuple[Tensor]) -> None:
+    norm.running_var, norm.running_mean = torch.var_mean(inputs[0], (0, 2, 3))
+    norm.weight.data = gain * (norm.running_var + norm.eps).sqrt()
+    norm.bias.data = gain * norm.running_mean + shift
 
 
 def log_odds(rules: Tensor, rgb: Tensor) -> Tensor:

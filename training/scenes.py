@@ -13,7 +13,15 @@ from training.canvas import SIDE, Canvas, Dice, Pixels, blurred, brightness, flo
 from training.colour_rule import greenness
 from training.pictures import GROUND, PLANT, UNKNOWN, Labelled
 
-_SHARES = {"seedlings": 0.2, "stalked": 0.09, "field": 0.28, "composed": 0.33, "simulated": 0.1}
+_SHARES = {
+    "seedlings": 0.13,
+    "stalked": 0.11,
+    "bronzed": 0.11,
+    "overgrown": 0.07,
+    "field": 0.26,
+    "composed": 0.23,
+    "simulated": 0.09,
+}
 _SOILS = [(1.15, 0.95, 0.75), (1.05, 1, 0.9), (1, 1, 1), (1.3, 0.9, 0.65), (1.1, 1.02, 0.7)]
 
 
@@ -32,7 +40,7 @@ class Sources:
     def stalked(self) -> list[Labelled]:
         """The few crops with plant that is not green, which is what there is most to learn from."""
         not_green = [np.mean((greenness(c.rgb) < -2) & (c.labels == PLANT)) for c in self.seedlings]
-        return [self.seedlings[index] for index in np.argsort(not_green)[-len(not_green) // 8 :]]
+        return [self.seedlings[index] for index in np.argsort(not_green)[-len(not_green) // 6 :]]
 
     @cached_property
     def grounds(self) -> list[list[Rgb]]:
@@ -52,11 +60,21 @@ def patch(sources: Sources, dice: Dice) -> Canvas:
     kind = dice.choice(list(_SHARES), p=list(_SHARES.values()))
     match kind:
         case "seedlings":
-            canvas = _part_of(dice.pick(sources.seedlings), dice.size(0.33, 1.6), dice)
+            canvas = _part_of(
+                dice.pick(sources.seedlings), dice.size(0.33, 1.6), dice, stalks_count=True
+            )
             _meet_mishaps(canvas, dice, 1)
         case "stalked":
-            canvas = _part_of(dice.pick(sources.stalked), dice.size(0.5, 2), dice)
+            canvas = _part_of(
+                dice.pick(sources.stalked), dice.size(0.45, 1.7), dice, stalks_count=True
+            )
             _meet_mishaps(canvas, dice, 0.3)
+        case "bronzed":
+            canvas = _part_of(dice.pick(sources.seedlings), dice.size(0.33, 1), dice)
+            foliage.discolour(canvas, dice, "bronze")
+        case "overgrown":
+            canvas = _part_of(dice.pick(sources.seedlings), dice.size(0.3, 0.9), dice)
+            clutter.add_algae(canvas, dice)
         case "field":
             canvas = _part_of(dice.pick(dice.pick(sources.fields)), dice.size(1, 2.6), dice)
             _meet_mishaps(canvas, dice, 0.2)
@@ -69,7 +87,7 @@ def patch(sources: Sources, dice: Dice) -> Canvas:
     return canvas
 
 
-def _part_of(picture: Labelled, scale: float, dice: Dice) -> Canvas:
+def _part_of(picture: Labelled, scale: float, dice: Dice, *, stalks_count: bool = False) -> Canvas:
     size = np.array(picture.labels.shape[::-1])
     spots = (dice.uniform(0.1, 0.9, (400, 2)) * size).astype(int)
     on_plant = spots[picture.labels[spots[:, 1], spots[:, 0]] == PLANT]
@@ -79,7 +97,9 @@ def _part_of(picture: Labelled, scale: float, dice: Dice) -> Canvas:
         warped(cv2.compare(picture.labels, np.array([label], float), cv2.CMP_EQ), placing) / 255
         for label in (PLANT, UNKNOWN)
     )
-    return Canvas(warped(picture.rgb, placing), plant, 1 - unknown)
+    rgb = warped(picture.rgb, placing)
+    stalks = (plant > 0.9) & (greenness(rgb) < 1) & stalks_count
+    return Canvas(rgb, plant, 1 - unknown, floats(stalks))
 
 
 def _meet_mishaps(canvas: Canvas, dice: Dice, often: float) -> None:

@@ -23,22 +23,23 @@ from training.pictures import Labelled, pictures_in, split
 from training.scenes import Sources, patch
 
 BATCH = 12
+_HARD = 14  # a stalk is a few pixels, and without it a plant falls apart
 Folder = Annotated[Path, typer.Option(exists=True)]
 Folders = Annotated[list[Path], typer.Option(exists=True)]
 
 
-def batch(sources: Sources, dice: Dice) -> tuple[Tensor, Tensor, Tensor]:
+def batch(sources: Sources, dice: Dice) -> tuple[Tensor, ...]:
     patches = [patch(sources, dice) for _ in range(BATCH)]
-    rgb, plant, known = (
+    rgb, plant, known, hard = (
         torch.from_numpy(np.stack([getattr(each, part) for each in patches]).astype(np.float32))
-        for part in ("rgb", "plant", "known")
+        for part in ("rgb", "plant", "known", "hard")
     )
-    return (rgb.permute(0, 3, 1, 2) - MEAN_LEVEL) / LEVEL_SPREAD, plant.clamp(0, 1), known
+    return (rgb.permute(0, 3, 1, 2) - MEAN_LEVEL) / LEVEL_SPREAD, plant.clamp(0, 1), known, hard
 
 
-def loss(odds: Tensor, plant: Tensor, known: Tensor) -> Tensor:
+def loss(odds: Tensor, plant: Tensor, known: Tensor, hard: Tensor) -> Tensor:
     """Cross-entropy, and each patch's overlap, so that a few thin blades count as a canopy does."""
-    entropy = functional.binary_cross_entropy_with_logits(odds, plant, known)
+    entropy = functional.binary_cross_entropy_with_logits(odds, plant, known * (1 + _HARD * hard))
     found = odds.sigmoid()
     shared, total = ((each * known).sum((1, 2)) for each in (found * plant, found**2 + plant**2))
     return 2 * entropy + (1 - (2 * shared + 100) / (total + 100)).mean()
@@ -67,7 +68,8 @@ def main(
     steps: int = 6000,
     rate: float = 3e-3,
     seed: int = 0,
-    start: Annotated[Path | None, typer.Option(help="The .pt of an earlier round.")] = None,
+    bfloat16: Annotated[bool, typer.Option(help="Quicker, if the processor has it.")] = False,
+    start: Annotated[Path | None, typer.Option(help="Weights to go on from, such as ours.")] = None,
 ) -> None:
     def for_training(folder: Path) -> list[Labelled]:
         return [Labelled.read(path) for path in split(pictures_in(folder / "images"))[0]]
@@ -83,7 +85,7 @@ def main(
     )
     network = PlantNetwork()
     if start:
-        network.load_state_dict(torch.load(start))
+        network.start_from(start, torch.cat([batch(sources, dice)[0] for _ in range(4)]))
     else:
         network.start_from_imagenet()
     network.to(memory_format=torch.channels_last)
@@ -98,10 +100,10 @@ def main(
     began, losses = time.monotonic(), []
     for step in range(1, steps + 1):
         optimiser.zero_grad()
-        rgb, plant, known = batch(sources, dice)
-        with torch.autocast("cpu", torch.bfloat16):
+        rgb, *labels = batch(sources, dice)
+        with torch.autocast("cpu", torch.bfloat16, enabled=bfloat16):
             rules = network(rgb)
-        (error := loss(log_odds(rules, rgb), plant, known)).backward()
+        (error := loss(log_odds(rules, rgb), *labels)).backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 2)
         optimiser.step()
         schedule.step()
@@ -110,7 +112,6 @@ def main(
         if step % 250 == 0 or step == steps:
             seconds = time.monotonic() - began
             print(f"step {step}: loss {np.mean(losses[-250:]):.4f}, {seconds:.0f} s", flush=True)
-            torch.save(average.module.state_dict(), out.with_suffix(".pt"))
             write_onnx(average.module, out)
 
 

@@ -73,8 +73,9 @@ def _sensor(exif: Exif, shape: float, settings: Settings) -> dict[str, float]:
         width = known[0]
     elif exif.sensor_diagonal_mm and 1.5 < exif.sensor_diagonal_mm < 100:
         width = round(exif.sensor_diagonal_mm / math.hypot(1, 1 / shape), 1)
-    else:
-        width = optics.sensor_width_mm
+    else:  # a phone's lens before the old sensor would make a tray metres wide, so keep the view
+        zoom = (exif.focal_length_mm or optics.focal_length_mm) / optics.focal_length_mm
+        width = min(max(round(optics.sensor_width_mm * zoom, 2), 1), 100)
     if width == optics.sensor_width_mm and math.isclose(
         width / shape, optics.sensor_height_mm, rel_tol=0.02
     ):

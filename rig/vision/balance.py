@@ -19,7 +19,7 @@ _LIKE_THE_REST = 0.1  # labels are up to 8 % bluer than the rim; a leaf or a sta
 _BAND_ROWS = 16
 _GLANCE_PX = 40_000
 _PALE = 0.7  # the darkest channel over the brightest; below it, a thing has a colour of its own
-_NATURAL_TINT, _NATURAL_COOL = 0.03, 0.08
+_NATURAL_TINT, _NATURAL_COOL = 0.04, 0.1
 
 
 def balanced(

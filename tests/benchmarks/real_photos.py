@@ -69,6 +69,10 @@ def overlaps(data, methods):
                 for photo, mask in pairs
             ]
             print(f"{name}, {len(pairs)} photos, {method}: mean IoU {np.mean(scores):.3f}")
+            # Some of soy's masks call all the ground plant.
+            sound = [decode_mask(mask.read_bytes()).mean() < 0.8 for _, mask in pairs]
+            if name == "soy" and not all(sound):
+                print(f"  the {sum(sound)} with sound masks: {np.mean(scores, where=sound):.3f}")
 
 
 def composed_trays(data):
@@ -124,7 +128,7 @@ def crops(data, sheet):
         }
     held_out = split(pictures_in(data / "seedlings"))[1]
     shown, single, whole = [], 0, 0
-    for index in sorted(np.random.default_rng(0).choice(len(held_out), CROPS, replace=False)):
+    for index in sorted(np.random.default_rng(1).choice(len(held_out), CROPS, replace=False)):
         path = held_out[index]
         size = sizes[f"{path.parent.name}/{path.name}"]
         rgb = cv2.resize(read(path), size, interpolation=cv2.INTER_CUBIC)

@@ -37,6 +37,16 @@ def phone_exif(iso=64, program=1):
     return exif
 
 
+def test_a_lens_on_an_unknown_sensor_leaves_the_view_as_wide_as_it_was(tmp_path):
+    exif = phone_exif()
+    del exif.get_ifd(ExifTags.IFD.Exif)[Tag.FocalLengthIn35mmFilm]
+    Image.new("RGB", (1200, 900), (90, 70, 50)).save(photo := tmp_path / "a.jpg", exif=exif)
+    with api.open(api.init(tmp_path / "study", like=photo).path) as study:
+        optics = study.settings.optics
+    usual_mm = SMALL.optics.image_width_px / SMALL.optics.px_per_mm
+    assert 1200 / optics.px_per_mm == pytest.approx(usual_mm, rel=0.01)
+
+
 @pytest.mark.parametrize("distance_mm", [800, 1100, 1900])
 def test_another_body_lens_and_distance_are_adopted(tmp_path, distance_mm):
     optics = {"image_width_px": 2000, "image_height_px": 1333, "focal_length_mm": 35}

@@ -15,7 +15,7 @@ from rig.vision.plants import network
 from rig.vision.plants.finding import find_plants
 from rig.vision.plants.masks import plant_mask
 from rig.vision.plants.scoring import score_mask
-from tests.vision.mishaps import MISHAPS
+from tests.vision.mishaps import MISHAPS, bronze_leaves
 from tests.vision.pictures import SMALL, frame
 from tests.vision.plant_truth import compare
 
@@ -39,13 +39,20 @@ def test_the_weights_are_small():
     assert network.WEIGHTS.stat().st_size < 5e6
 
 
-@pytest.mark.parametrize("mishap", [each for each in MISHAPS if "bronze" not in each.__name__])
+@pytest.mark.parametrize("mishap", [each for each in MISHAPS if each is not bronze_leaves])
 def test_a_mishap_changes_neither_area_nor_count(box, mishap):
     rgb, true = box
     random = np.random.default_rng(1)
     found = find_plants(mishap(rgb, true.plant_ids, true.soil, true.px_per_mm, random), SMALL)
     assert found.mask.sum() == pytest.approx(np.count_nonzero(true.plant_ids), rel=0.1)
     assert len(found.plants) == pytest.approx(len(find_plants(rgb.copy(), SMALL).plants), abs=2)
+
+
+def test_many_leaves_as_brown_as_the_stones_are_found_by_their_shape(box):
+    rgb, true = box
+    changed = bronze_leaves(rgb, true.plant_ids, true.soil, 0, np.random.default_rng(1))
+    bronze = (changed != rgb).any(axis=2) & (true.plant_ids > 0)
+    assert find_plants(changed, SMALL).mask[bronze].mean() > 0.4
 
 
 @pytest.mark.parametrize("stops", [-0.7, 0, 0.7])
@@ -55,19 +62,34 @@ def test_a_box_with_no_plants_has_none(stops):
     assert (found.plants, found.green_cover) == ((), 0)
 
 
-@pytest.mark.parametrize(("species", "age"), [("Cleavers", 4)])
-def test_areas_in_a_full_size_frame(species, age):
+@pytest.mark.parametrize(
+    ("species", "age", "error"), [("Cleavers", 4, 0.03), ("Black-grass", 9, 0.08)]
+)
+def test_areas_in_a_full_size_frame(species, age, error):
     scene, settings = Scene(Tray(3, species, age)), Settings()
     found, true = find_plants(decode_rgb(frame(scene, settings)), settings), truth(scene, settings)
     errors = np.abs(compare(found, true).area_errors)
-    assert len(errors) > 10 and np.mean(errors < 0.03) >= 0.9
+    assert len(errors) > 10 and np.mean(errors < error) >= 0.9
     assert np.mean(found.mask != (true.plant_ids > 0)) < 0.001
 
 
-@pytest.mark.parametrize("side", [40, 200])
+@pytest.mark.parametrize("side", [40, 200, 900])
 def test_from_thumbnail_to_close_up(seedling, side):
     rgb, true = (cv2.resize(each.view(np.uint8), (side, side)) for each in seedling)
     assert score_mask(plant_mask(rgb), true > 0).iou > 0.85
+
+
+@pytest.mark.parametrize("turns", range(4))
+def test_a_leaf_is_followed_far_beyond_the_soil(turns):
+    scene = Scene(Tray(1, "Maize", 14))
+    rgb = np.rot90(decode_rgb(frame(scene)), turns).copy()
+    true = np.rot90(truth(scene, SMALL).plant_ids > 0, turns).copy()
+    _, parts, stats, _ = cv2.connectedComponentsWithStats(true.view(np.uint8))
+    largest = parts == stats[1:, cv2.CC_STAT_AREA].argmax() + 1
+    y, x = np.argwhere(largest)[largest.sum() // 2]
+    soil = [(x - 60, y - 60), (x + 60, y - 60), (x + 60, y + 60), (x - 60, y + 60)]
+    assert largest.sum() > 5000
+    assert plant_mask(rgb, px_per_mm=3.5, soil=soil)[largest].mean() > 0.95
 
 
 def test_tiles_and_skipped_ground_leave_no_trace(box, monkeypatch):

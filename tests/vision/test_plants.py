@@ -1,6 +1,7 @@
 """Grouping and traits, on drawn shapes and on simulated frames."""
 
 import math
+from unittest.mock import patch
 
 import cv2
 import numpy as np
@@ -80,6 +81,21 @@ def test_a_plant_in_anothers_hole_is_counted_once():
 @pytest.mark.parametrize("at", [(0, 300), (699, 300), (300, 0), (300, 599)])
 def test_a_plant_at_the_edge_leaves_the_frame(at):
     assert [plant.leaves_frame for plant in plants_in(drawn((*at, 80, 80)))] == [True]
+
+
+@pytest.mark.parametrize(("width", "count"), [(8, 1), (0, 2)])
+def test_a_stalk_that_all_but_reaches_a_plant_is_part_of_it(width, count):
+    rosette = [(150, 300, 140, 100), (220, 230, 100, 140), (220, 370, 100, 140)]
+    picture = drawn(*rosette, (520, 300, 130, 110), (600, 300, 90, 120))
+    picture[300 - width // 2 : 300 + width // 2, 265:470] = LEAF
+    assert len(plants_in(picture)) == count
+
+
+def test_a_brown_speck_is_a_stone_and_a_purple_one_is_not():
+    specks = [(100, 100, 25, 25, 0, (150, 90, 40)), (400, 400, 25, 25, 0, (90, 40, 80))]
+    picture = drawn(*specks)
+    with patch.object(finding, "plant_mask", lambda *_, **__: (picture != SOIL).any(axis=2)):
+        assert [round(plant.centroid[0]) for plant in plants_in(picture)] == [400]
 
 
 def test_a_leaf_over_the_rim_is_whole_and_green_beside_the_box_is_no_plant():

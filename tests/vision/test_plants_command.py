@@ -71,3 +71,9 @@ def test_masks_beside_their_photos_are_not_segmented(tmp_path):
     files = [save(tmp_path / "a.jpg"), save(tmp_path / "a-plants.png", LEAF)]
     (job,) = plan_jobs(files, tmp_path / "out", posterior=False, true_masks=files)
     assert [job.photo, job.true_mask] == files
+
+
+def test_masks_in_a_folder_below_the_photos_need_no_ending(tmp_path):
+    photo, mask = save(tmp_path / "a.jpg"), save(tmp_path / "true/a.png", LEAF)
+    (job,) = plan_jobs([photo, mask], tmp_path / "out", posterior=False, true_masks=[mask])
+    assert (job.photo, job.true_mask) == (photo, mask)

@@ -134,7 +134,7 @@ def _match_masks(photos: Sequence[Path], masks: Sequence[Path]) -> dict[Path, Pa
     by_stem: dict[str, list[Path]] = {}
     for mask in masks:
         by_stem.setdefault(mask.stem, []).append(mask)
-    own = {_identity(photo) for photo in photos}
+    among_masks = {_identity(mask) for mask in masks}
     matched = {}
     for photo in photos:
         # With photos and masks in one folder, only the ending tells which is which.
@@ -142,7 +142,7 @@ def _match_masks(photos: Sequence[Path], masks: Sequence[Path]) -> dict[Path, Pa
             mask
             for ending in MASK_ENDINGS
             for mask in by_stem.get(photo.stem + ending, ())
-            if ending or _identity(mask) not in own
+            if ending or _identity(photo) not in among_masks
         ]
         if len(named) > 1:
             raise BadInput(f"{named[0]} and {named[1]} are both masks of {photo}. Move one away.")

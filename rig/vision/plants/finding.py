@@ -17,6 +17,7 @@ from rig.vision.plants.types import Mask, PlantMap, Rgb
 
 _LEAST_PIECE_MM2 = 0.15
 _LEAST_PLANT_MM2 = 1.0
+_STONE_MM2, _BROWN = 8.0, 1.1  # red over green
 
 
 def find_plants(
@@ -35,7 +36,7 @@ def find_plants(
     rgb, scale, soil = prepare(rgb, settings, px_per_mm, soil)
     mask = plant_mask(rgb, segmenter, px_per_mm=scale, soil=soil)
     pieces = find_pieces(mask, max(2, _LEAST_PIECE_MM2 * scale**2))
-    groups = [g for g in group_pieces(pieces, scale) if g.area >= _LEAST_PLANT_MM2 * scale**2]
+    groups = [group for group in group_pieces(pieces, scale) if _is_plant(group, rgb, scale)]
     cover = None
     if soil:
         ground = np.zeros(mask.shape, np.uint8)
@@ -47,6 +48,16 @@ def find_plants(
     plants.sort(key=lambda plant: (plant.bbox[1], plant.bbox[0]))
     corners = tuple(soil) if soil else None
     return PlantMap(width, height, tuple(plants), cover, corners)
+
+
+def _is_plant(group: Group, rgb: Rgb, px_per_mm: float) -> bool:
+    """What is as small as a stone, and as brown, is one."""
+    if (area_mm2 := group.area / px_per_mm**2) >= _STONE_MM2:
+        return True
+    red, green, blue = np.vstack([rgb[each.window][each.mask] for each in group.pieces]).mean(
+        axis=0
+    )
+    return area_mm2 >= _LEAST_PLANT_MM2 and not (red > _BROWN * green and green > blue)
 
 
 def _area_over(group: Group, ground: Mask) -> int:

@@ -1,6 +1,6 @@
 """Which pieces of a mask are one plant.
 
-Stalks are pale or red and drop out of a mask, so a seedling often arrives as loose leaves. Distance
+A stalk may be hidden, or as brown as the stones, and a seedling then arrives in pieces. Distance
 alone cannot tell its two cotyledons from two neighbours. But a single leaf is not a plant, while
 a pair is: so, nearest first, a loose leaf joins what lies within a stalk's length of it, and
 plants that are already whole stay apart.
@@ -14,7 +14,7 @@ import cv2
 import numpy as np
 
 from rig.vision.picture import Floats
-from rig.vision.plants.pieces import Piece
+from rig.vision.plants.pieces import Piece, breadth_of
 
 _STALK_MM = (3.0, 15.0)  # the longest hidden stalk, of the smallest leaves and of the largest
 _STALK_SIZES = 1.25  # between those, times the root of the leaf's area
@@ -29,6 +29,7 @@ _THIN_MM = 1.6
 _SPREAD_OF_BLADE, _SPREAD_OF_LEAF = 0.25, 0.6  # added to _ASIDE_MM for each mm ahead
 _COTYLEDON_MM = 25.0  # the longest
 _NEAR_MM = 1.2  # the gap that is bridged on little other evidence
+_STALK_GAP_MM, _STALK_END_MM, _STALKED_LEAF_MM = 5.0, 3.5, 3.5
 _TOUCH_MM = 0.4
 _MOST_LINKED = 3000  # a mask in more pieces is mostly noise, and only its largest are linked
 
@@ -76,6 +77,8 @@ def _belongs(piece: Piece, own: Group, to: Piece, other: Group, gap: float, scal
     centres_mm = float(np.linalg.norm(own.centre - other.centre)) / scale
     if gap < _NEAR_MM * scale and centres_mm < _ROSETTE_MM:
         return True
+    if gap < _STALK_GAP_MM * scale and _reaches_by_stalk(piece, to, scale):
+        return True
     if not _is_long(piece):
         return is_scrap or own.is_loose_leaf or centres_mm < _SAME_STEM_MM
     # Long leaves of neighbours pass close by each other, but a leaf points at its own stem.
@@ -87,6 +90,17 @@ def _belongs(piece: Piece, own: Group, to: Piece, other: Group, gap: float, scal
         # A grass or maize seedling may well be a single leaf.
         return is_scrap or (own.is_loose_leaf and gap < _NEAR_MM * scale)
     return is_scrap or own.is_loose_leaf
+
+
+def _reaches_by_stalk(piece: Piece, to: Piece, scale: float) -> bool:
+    """A stalk does not end in the air, as the tip of a leaf or a blade does."""
+    if piece.breadth < _STALKED_LEAF_MM * scale or piece.length > _BLADE * piece.breadth:
+        return False
+    gaps, _ = cv2.batchDistance(piece.points, to.points, cv2.CV_32F, normType=cv2.NORM_L2, K=1)
+    x, y = (piece.points[gaps.argmin()] - (piece.x, piece.y)).astype(int)
+    reach = round(_STALK_END_MM * scale)
+    end = piece.mask[max(0, y - reach) : y + reach, max(0, x - reach) : x + reach]
+    return breadth_of(end) < _THIN_MM * scale
 
 
 def _is_long(piece: Piece) -> bool:

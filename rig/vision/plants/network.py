@@ -42,7 +42,7 @@ _loaded = _Loaded()
 def colour_rules(rgb: Rgb, zoom: float) -> Floats:
     """For every second pixel at this zoom: the weights of red, green and blue, and a constant."""
     rows, columns = (max(1, round(side * zoom / 2)) for side in rgb.shape[:2])
-    seen = _resized(rgb, 2 * columns, 2 * rows)
+    seen = resized(rgb, 2 * columns, 2 * rows)
     below, beside = (-side % _STRIDE for side in seen.shape[:2])
     seen = np.asarray(cv2.copyMakeBorder(seen, 0, below, 0, beside, cv2.BORDER_REFLECT), np.uint8)
     rules = np.empty((len(seen) // 2, seen.shape[1] // 2, 4), np.float32)
@@ -69,7 +69,7 @@ def apply_rules(rules: Floats, rgb: Rgb) -> Mask:
     height, width = rgb.shape[:2]
     rows, columns = rules.shape[:2]
     down, across = height / rows, width / columns
-    maybe = log_odds(rules, _resized(rgb, columns, rows)) > _SURELY_GROUND
+    maybe = log_odds(rules, resized(rgb, columns, rows)) > _SURELY_GROUND
     near = cv2.dilate(maybe.view(np.uint8), np.ones((3, 3), np.uint8))
     mask, sure = np.zeros((height, width), np.bool_), np.zeros((height, width), np.bool_)
     for row in range(0, rows, _BLOCK):
@@ -107,7 +107,7 @@ def _spans(side: int) -> list[tuple[int, int]]:
     return list(pairwise(cuts.astype(int).tolist()))
 
 
-def _resized(rgb: Rgb, width: int, height: int) -> Rgb:
+def resized(rgb: Rgb, width: int, height: int) -> Rgb:
     """By halves first, which is as good as averaging by any ratio, and several times as fast."""
     while min(rgb.shape[1] / width, len(rgb) / height) > 2.2:
         rgb = np.asarray(cv2.resize(rgb, (rgb.shape[1] // 2, len(rgb) // 2)), np.uint8)

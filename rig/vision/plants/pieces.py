@@ -40,9 +40,7 @@ class Piece:
 
     @cached_property
     def breadth(self) -> float:
-        """The diameter of the largest disc that fits in it."""
-        padded = np.pad(self.mask, 1).view(np.uint8)
-        return 2 * float(cv2.distanceTransform(padded, cv2.DIST_L2, 3).max())
+        return breadth_of(self.mask)
 
     @cached_property
     def length(self) -> float:
@@ -74,6 +72,11 @@ class Piece:
             outwards = tip - behind.mean(axis=0)
             tips.append((tip, outwards / max(float(np.linalg.norm(outwards)), 1e-6)))
         return tips
+
+
+def breadth_of(mask: Mask) -> float:
+    """The diameter of the largest disc that fits in it."""
+    return 2 * float(cv2.distanceTransform(np.pad(mask, 1).view(np.uint8), cv2.DIST_L2, 3).max())
 
 
 def centroid(mask: Mask) -> Floats:

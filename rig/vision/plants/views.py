@@ -8,22 +8,35 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rig.protocol.facts import Point
-from rig.vision.plants.network import apply_rules, colour_rules
+from rig.vision.picture import percentile
+from rig.vision.plants.network import apply_rules, colour_rules, resized
 from rig.vision.plants.types import Mask, Rgb
 
 Bounds = NDArray[np.int_]  # left and top; right and bottom
 
 _BOX_PX_PER_MM = 4.6  # the thinnest grass is then two pixels wide
-_MOST_SEEN_PX = 2_000_000
+_GLANCE_PX, _MOST_SEEN_PX = 200_000, 1_500_000
+_LIFE_SIZE_PX, _MOST_ZOOM = 40, 2.3  # leaves of that breadth are seen as they are
 _MARGIN_MM, _STEP_MM = 5.0, 20.0
 
 
 def mask_of_picture(rgb: Rgb) -> Mask:
-    """At a scale that nobody knows. Far views know large leaves, and near ones thin blades."""
-    nearest = min(2, math.sqrt(_MOST_SEEN_PX / (rgb.shape[0] * rgb.shape[1])))
-    near, far = colour_rules(rgb, nearest), colour_rules(rgb, nearest / 2)
-    rules = cv2.addWeighted(near, 0.5, cv2.resize(far, near.shape[1::-1]), 0.5, 0)
-    return apply_rules(np.asarray(rules, np.float32), rgb)
+    """At a scale that nobody knows. A first glance tells how broad the leaves are."""
+    pixels = rgb.shape[0] * rgb.shape[1]
+    glance = min(1, math.sqrt(_GLANCE_PX / pixels))
+    small = resized(rgb, *(max(1, round(side * glance)) for side in rgb.shape[1::-1]))
+    found = apply_rules(colour_rules(small, 1), small)
+    depth = cv2.distanceTransform(found.view(np.uint8), cv2.DIST_L2, 3)[found]
+    breadth = 2 * min(percentile(depth, 90), len(small)) / glance if len(depth) else 1
+    # A thin blade is best seen 12 pixels wide, and a broad leaf about 60.
+    best = max(glance / 2, math.sqrt(_LIFE_SIZE_PX / breadth))
+    zoom = min(_MOST_ZOOM, math.sqrt(_MOST_SEEN_PX / pixels), best)
+    # A second view, smaller and upside down, seldom makes the same mistake.
+    rules = colour_rules(rgb, zoom)
+    seen = resized(rgb, 2 * rules.shape[1], 2 * len(rules))
+    second = colour_rules(np.asarray(cv2.flip(seen, -1), np.uint8), 0.7)
+    rules += cv2.resize(cv2.flip(second, -1), rules.shape[1::-1])
+    return apply_rules(rules / 2, rgb)
 
 
 def mask_of_box(rgb: Rgb, px_per_mm: float, soil: Sequence[Point]) -> Mask:
