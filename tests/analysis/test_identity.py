@@ -101,8 +101,10 @@ def test_counts_and_areas_agree_with_the_plants(study, tmp_path):
     moments = [Moment(day, Scene(Tray(1, "Maize", 0.5 + day), day)) for day in (0, 2, 4, 6)]
     take_in(study, moments, tmp_path)
     before = measure_study(study)
+    grown = {plant.plant for plant in before.plants if plant.area_mm2 > 20}  # and so no speck
     assert [day.count for day in before.boxes] == [
-        sum(plant.capture == day.capture for plant in before.plants) for day in before.boxes
+        sum(p.capture == day.capture and p.plant in grown for p in before.plants)
+        for day in before.boxes
     ]
     first, *_, last = before.boxes
     apart = {p.plant for p in before.plants if p.capture == first.capture and not p.touching}
