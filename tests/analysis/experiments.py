@@ -11,6 +11,7 @@ from types import SimpleNamespace
 
 import numpy as np
 
+from rig.analysis.growth.choices import CurveTrait
 from rig.analysis.growth.comparison import Comparison
 from rig.analysis.growth.curves import box_curve
 from rig.analysis.growth.groups import group_boxes
@@ -133,7 +134,7 @@ def truth(treatment, age):
 
 
 def coverage(treatment, seeds):
-    """For each trait's ratio to the control, the shares of experiments whose interval holds it."""
+    """Whether each interval holds the truth: of each trait's ratio, and of the area on day 7."""
     held = {}
     for seed in seeds:
         found = synthetic(treatment, seed)
@@ -144,6 +145,11 @@ def coverage(treatment, seeds):
                 return getattr(truth(given, row.age_days), row.trait)
             return truth(given, row.age_days).log_area - truth(given, first).log_area
 
+        for row in found.over_age(CurveTrait.AREA):
+            if row.group == "treated" and row.age_days == 7 and row.ci_low:
+                held.setdefault("mean", []).append(
+                    row.ci_low <= true(treatment, row) <= row.ci_high
+                )
         for row in found.summary:
             if row.ratio_low is not None and row.trait not in ("green_share", "days_to_emerge"):
                 ratio = true(treatment, row) / true(CONTROL, row)

@@ -16,6 +16,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
+from scipy.interpolate import PchipInterpolator
 
 from rig.analysis.charts.figure import ChartPoint, Figure
 from rig.analysis.charts.files import chart_file
@@ -76,6 +77,15 @@ def test_boxes_are_read_between_their_photos_and_never_beyond():
     assert [row.ci_low is None for row in curve] == [True, False, False, True]
     rate = summary(found, "growth_rate_per_day")["a"]
     assert (rate.age_days, rate.mean) == (6, pytest.approx(math.log(2), abs=1e-4))
+
+
+@given(st.dictionaries(st.integers(0, 14), st.integers(1, 500), min_size=2))
+def test_the_curve_between_photos_is_scipys(areas):
+    ages = sorted(areas)
+    (curve,) = counted(("a", [(age, 1, areas[age]) for age in ages])).curves
+    theirs = PchipInterpolator(ages, np.log([areas[age] for age in ages]))
+    for age in range(ages[0], ages[-1]):
+        assert curve.at(age).area_per_plant_mm2 == pytest.approx(np.exp(theirs(age)))
 
 
 def test_a_group_that_dies_shows_in_survival_and_cuts_no_other_short():

@@ -5,12 +5,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from math import exp, log
 from operator import attrgetter
 from statistics import fmean
 
+from rig.analysis.growth.interpolation import interpolated
 from rig.analysis.plants.rows import AgeFrom, BoxMeasurement
 
 LONGEST_GAP_DAYS = 14
+LEAST_COVER = 1e-6  # a speck's is rounded to 0
 
 
 @dataclass(frozen=True)
@@ -30,21 +33,21 @@ class BoxCurve:
     points: list[GrowthPoint]  # of the days with plants
 
     def at(self, age: int) -> GrowthPoint | None:
-        """Between two photos, areas grow at a steady relative rate. Beyond them nothing is said."""
+        """Read between two of its photos. Beyond them nothing is said."""
         place = bisect_left(self.points, age, key=attrgetter("age_days"))
         if place == len(self.points):
             return None
         if (after := self.points[place]).age_days == age:
             return after
-        before = self.points[place - 1]
-        if not place or (gap := after.age_days - before.age_days) > LONGEST_GAP_DAYS:
+        if not place or after.age_days - self.points[place - 1].age_days > LONGEST_GAP_DAYS:
             return None
-        way = (age - before.age_days) / gap
+        near = self.points[max(0, place - 2) : place + 2]
+        ages = [point.age_days for point in near]
         return GrowthPoint(
             age,
-            before.area_per_plant_mm2 ** (1 - way) * after.area_per_plant_mm2**way,
-            before.green_cover ** (1 - way) * after.green_cover**way,
-            before.green_share * (1 - way) + after.green_share * way,
+            exp(interpolated(ages, [log(point.area_per_plant_mm2) for point in near], age)),
+            exp(interpolated(ages, [log(max(p.green_cover, LEAST_COVER)) for p in near], age)),
+            interpolated(ages, [point.green_share for point in near], age),
         )
 
 

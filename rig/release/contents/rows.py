@@ -156,7 +156,7 @@ class GrowthRow(ReleaseRow):
     age_from: str = column("emergence, or where that was not recorded, first_green.")
     photographed: bool = column(
         "At this very age. Otherwise it is read between two of its photos, at most 14 days apart: "
-        "area and cover at a steady relative rate, and the green share along a line."
+        "along a monotone cubic curve (PCHIP), for area and cover through their logs."
     )
     area_mm2: float = column("The area of all its plants, with a crop or not, over their number.")
     green_cover: float = column("The share of the soil under plants, 0-1.")
