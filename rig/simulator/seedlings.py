@@ -24,7 +24,7 @@ MOST_LEAVES = 12
 SHOOT_LEAVES = 56
 GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 STALK_MM = 0.7
-TWIN_MM = 9
+TWIN_MM = 8
 YELLOWED = (118, 106, 30)
 
 

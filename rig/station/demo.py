@@ -1,4 +1,4 @@
-"""A practice study in its second week, made by the same intake as any other."""
+"""A spraying trial in its second week, made by the same intake as any other."""
 
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -7,7 +7,6 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from rig.base.clock import Clock
-from rig.protocol.aarhus import BOXES_PER_SPECIES
 from rig.protocol.days import from_local, session_day
 from rig.protocol.settings import WEEKDAYS, Settings
 from rig.protocol.settings_checks import Changes, changed_settings
@@ -15,6 +14,7 @@ from rig.protocol.state import Step
 from rig.simulator.frame import photograph
 from rig.simulator.scene import Scene, Shot
 from rig.station.practice import Mishap, scene_of
+from rig.station.sowings import Sowing, keep_sowings
 from rig.study.corrections.boxes import mark_boxes
 from rig.study.corrections.history import Author
 from rig.study.corrections.notes import add_note
@@ -23,19 +23,23 @@ from rig.study.db.models import Origin
 from rig.study.folder import StudyFolder
 from rig.study.intake.inspector import Inspector
 from rig.study.intake.live import LiveShot, take_in
-from rig.study.plans.file import aarhus_plan
+from rig.study.plans.file import PlannedBox
 from rig.study.schedule.agenda import read_agenda
 from rig.study.schedule.sessions import close_session, set_operator
 
 OPERATOR = Author("Demo technician")
 SOWN_DAYS_AGO = 16
-NEVER_CAME_UP = (29, 45)
-SECOND_SOWING = range(2, 57, BOXES_PER_SPECIES)
+GROWING = {"Charlock": range(1, 7), "Cleavers": range(7, 13), "Sugar beet": range(13, 19)}
+EMERGED = {11: range(1, 7), 8: range(7, 19)}  # by days ago
+NEVER_CAME_UP, CAME_UP_LATE, SECOND_SOWING = (19, 20), (21, 22), range(23, 27)  # of Redshank
+SWAPPED = {7: 13, 13: 7}  # at sowing, and nobody knows yet
+TWINS_IN = 1
+TWINS_NOTE = "Two seeds came up side by side. Split them in the first photo's outlines."
 # Days ago, and what went wrong with which box.
 SESSIONS: dict[int, dict[int, Mishap]] = {
-    8: {},
-    6: {9: Mishap.SHAKEN},
-    3: {21: Mishap.LABELS_LOST, 41: Mishap.DARK},
+    9: {},
+    6: {2: Mishap.LABELS_LOST, 5: Mishap.DARK, 9: Mishap.SHAKEN},
+    3: {},
 }
 RETAKEN = (9,)
 PAST_FRAME_SHRINK = 3  # earlier sessions get small frames, so that the demo starts in seconds
@@ -61,23 +65,40 @@ def create_demo(root: Path, timezone: str, now: datetime) -> None:
         day = today - timedelta(days_ago)
         return from_local(datetime(day.year, day.month, day.day, 9), settings.study)
 
-    clock = _PastClock(morning(SOWN_DAYS_AGO))
+    clock, plan = _PastClock(morning(SOWN_DAYS_AGO)), _plan()
     with (
         closing(Inspector()) as inspector,
-        create_study(root, settings, aarhus_plan(), practice=True, clock=clock) as study,
+        create_study(root, settings, [*plan.values()], practice=True, clock=clock) as study,
     ):
         inspector.warm_up()
-        sown = range(1, 57, BOXES_PER_SPECIES)
-        growing = [box for box in sown if box not in NEVER_CAME_UP]
-        mark_boxes(study, OPERATOR, sown, Step.SOWN)
-        clock.moment = morning(10)
-        mark_boxes(study, OPERATOR, growing, Step.EMERGED)
-        for days_ago, mishaps in SESSIONS.items():
+        keep_sowings(root, {number: _sowing(number, plan) for number in plan})
+        mark_boxes(study, OPERATOR, sorted({*plan} - {*SECOND_SOWING}), Step.SOWN)
+        growing: list[int] = []
+        for days_ago in sorted({*EMERGED, *SESSIONS}, reverse=True):
             clock.moment = morning(days_ago)
-            _hold_session(study, clock, inspector, growing, mishaps)
+            if days_ago in EMERGED:
+                mark_boxes(study, OPERATOR, EMERGED[days_ago], Step.EMERGED)
+                growing += EMERGED[days_ago]
+            else:
+                _hold_session(study, clock, inspector, growing, SESSIONS[days_ago])
         mark_boxes(study, OPERATOR, NEVER_CAME_UP, Step.NOT_GERMINATED)
+        mark_boxes(study, OPERATOR, CAME_UP_LATE, Step.EMERGED)
         mark_boxes(study, OPERATOR, SECOND_SOWING, Step.SOWN)
-        add_note(study, OPERATOR, "Some stones are green with algae.", box=17)
+        add_note(study, OPERATOR, TWINS_NOTE, box=TWINS_IN)
+
+
+def _plan() -> dict[int, PlannedBox]:
+    sown = {**GROWING, "Redshank": (*NEVER_CAME_UP, *CAME_UP_LATE, *SECOND_SOWING)}
+    return {
+        box: PlannedBox(box, species, extra={"treatment": "control" if box % 2 else "sprayed"})
+        for species, boxes in sown.items()
+        for box in boxes
+    }
+
+
+def _sowing(box: int, plan: dict[int, PlannedBox]) -> Sowing:
+    sprayed = plan[box].extra["treatment"] == "sprayed"
+    return Sowing(plan[SWAPPED.get(box, box)].species, sprayed, twins=box == TWINS_IN)
 
 
 def _hold_session(
@@ -99,7 +120,7 @@ def _hold_session(
             [mishaps.get(box), None] if box in mishaps and box in RETAKEN else [mishaps.get(box)]
         )
         for mishap in tries:
-            placement = agenda.day.toordinal() * 100 + len(scenes)
+            placement = len(agenda.boxes[box].photos) * 100 + len(scenes)
             scene = scene_of(study, agenda.boxes[box], agenda.day, placement, mishap)
             scenes.append(replace(scene, blur_px=scene.blur_px / PAST_FRAME_SHRINK))
     moments = [clock.moment + timedelta(seconds=25 * index) for index in range(len(scenes))]

@@ -13,6 +13,7 @@ from rig.protocol.state import State
 from rig.simulator.models import EOS_600D, MODELS
 from rig.simulator.process import Simulator
 from rig.simulator.scene import Scene, Target, Tray
+from rig.station.sowings import as_sown
 from rig.study.folder import StudyFolder
 from rig.study.photos.captures import CaptureView
 from rig.study.schedule.agenda import BoxStatus, Task, read_agenda
@@ -44,7 +45,7 @@ def scene_of(
     study: StudyFolder, box: BoxStatus, day: date, placement: int, mishap: Mishap | None = None
 ) -> Scene:
     code = study.identity.code
-    tray = Tray(box.box, box.species, _age(box, day), "coded", code)
+    tray = as_sown(study.root, Tray(box.box, box.species, _age(box, day), "coded", code))
     scene = Scene(tray, placement)
     spoiled = {
         None: scene,

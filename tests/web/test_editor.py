@@ -1,4 +1,4 @@
-"""The editor, on the demo's box of maize, in which two plants cross from their first photo on."""
+"""The editor, on a box of maize, in which two plants cross from their first photo on."""
 
 import csv
 import re
