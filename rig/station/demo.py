@@ -31,7 +31,8 @@ OPERATOR = Author("Demo technician")
 SOWN_DAYS_AGO = 16
 GROWING = {"Charlock": range(1, 7), "Cleavers": range(7, 13), "Sugar beet": range(13, 19)}
 EMERGED = {11: range(1, 7), 8: range(7, 19)}  # by days ago
-NEVER_CAME_UP, CAME_UP_LATE, SECOND_SOWING = (19, 20), (21, 22), range(23, 27)  # of Redshank
+NEVER_CAME_UP, SECOND_SOWING = (19, 20), range(23, 27)  # of Redshank
+OVERLOOKED = (21, 22)  # of Fat Hen, which is overdue
 SWAPPED = {7: 13, 13: 7}  # at sowing, and nobody knows yet
 TWINS_IN = 1
 TWINS_NOTE = "Two seeds came up side by side. Split them in the first photo's outlines."
@@ -82,13 +83,13 @@ def create_demo(root: Path, timezone: str, now: datetime) -> None:
             else:
                 _hold_session(study, clock, inspector, growing, SESSIONS[days_ago])
         mark_boxes(study, OPERATOR, NEVER_CAME_UP, Step.NOT_GERMINATED)
-        mark_boxes(study, OPERATOR, CAME_UP_LATE, Step.EMERGED)
+        mark_boxes(study, OPERATOR, OVERLOOKED, Step.EMERGED, today - timedelta(6))
         mark_boxes(study, OPERATOR, SECOND_SOWING, Step.SOWN)
         add_note(study, OPERATOR, TWINS_NOTE, box=TWINS_IN)
 
 
 def _plan() -> dict[int, PlannedBox]:
-    sown = {**GROWING, "Redshank": (*NEVER_CAME_UP, *CAME_UP_LATE, *SECOND_SOWING)}
+    sown = {**GROWING, "Redshank": (*NEVER_CAME_UP, *SECOND_SOWING), "Fat Hen": OVERLOOKED}
     return {
         box: PlannedBox(box, species, extra={"treatment": "control" if box % 2 else "sprayed"})
         for species, boxes in sown.items()

@@ -6,6 +6,7 @@ import math
 import re
 import shutil
 import subprocess
+from datetime import date
 from statistics import fmean
 from xml.etree import ElementTree
 
@@ -106,6 +107,8 @@ def test_a_box_that_never_came_up_counts_and_one_that_was_lost_early_does_not():
     found.plan[4].ending, found.plan[5].ending = Stage.NOT_GERMINATED, Stage.LOST
     emergence, area = summary(found, "emergence")["a"], summary(found, "area_mm2")["a"]
     assert (emergence.boxes, emergence.mean, area.boxes, area.age_days) == (4, 0.6, 2, 12)
+    found.plan[5].emerged_on = date(2026, 3, 9)
+    assert "came up in box 5" in found.cautions[-1]
 
 
 def test_photos_recover_a_reduction_of_30_percent(sprayed):

@@ -143,6 +143,16 @@ class Comparison:
                 f"No plants were photographed around the age compared in {name_boxes(absent)}, "
                 "so the summary's area and growth rate leave that out."
             )
+        counted, failed = (
+            {row.box for row in self.outcomes},
+            {row.species for row in self.outcomes if not row.emerged},
+        )
+        waiting = (box for box in self.plan.values() if box.emerged_on and box.species in failed)
+        if unseen := [box.number for box in waiting if box.number not in counted]:
+            said.append(
+                f"Plants came up in {name_boxes(unseen)}, but no measured photo shows them. "
+                "So the share that emerged reads too low."
+            )
         if crowded := [row.box for row in self.outcomes if (row.emerged or 0) > row.seeds]:
             said.append(
                 f"There are more plants than seeds in {name_boxes(crowded)}. Mark any weeds, or "
