@@ -52,6 +52,9 @@ class Releasing(Photographing):
         keep_touching: Annotated[
             bool | None, About("Also crop plants that cannot be told apart.")
         ] = None,
+        keep_print: Annotated[
+            bool | None, About("Leave the labels in the crops, though they give the species away.")
+        ] = None,
         omit_unsettled: Annotated[
             bool | None,
             About("Knowingly leave out the photos, boxes and days that wait in Review."),

@@ -72,6 +72,7 @@ class Options(BaseModel):
     field_noise: float = Field(default=4.0, ge=0, le=64)  # in levels of 255
     seed: int = Field(default=0, ge=0, lt=2**32)
     keep_touching: bool = False
+    keep_print: bool = False
     omit_unsettled: bool = False
     private: bool = False
     columns: tuple[str, ...] | None = None  # of the plan's own; None is those that group boxes

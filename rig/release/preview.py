@@ -63,7 +63,9 @@ def _form(options: Options) -> list[PreviewLine]:
     if options.png:
         choices.append(PreviewLine("Tray photos", "As PNG"))
     if options.keep_touching:
-        choices.append(PreviewLine("Crops", "Also of plants that have grown together", True))
+        choices.append(PreviewLine("Crops", "Also of plants that cannot be told apart", True))
+    if options.keep_print:
+        choices.append(PreviewLine("Labels", "Left in the crops", True))
     if options.field_px_per_mm:
         field = f"{options.field_px_per_mm:g} px/mm, with noise of {options.field_noise:g}"
         choices.append(PreviewLine("Field camera", field))

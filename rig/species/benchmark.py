@@ -1,6 +1,6 @@
 """The paper's protocol: train on all folds but one, test on that one, and score."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -61,12 +61,20 @@ def plan_folds(
     """The folds of each kind that can be run, and why any cannot."""
     usual = (Folds.SHUFFLED, Folds.BOX) if pictures[0].folds else (Folds.SHUFFLED,)
     plans = {kind: _fold_names(pictures, kind, seed) for kind in kinds or usual}
-    runnable = {kind: plan for kind, plan in plans.items() if len(set(plan)) > 1}
-    notes = [
-        f"Every picture is in the same {kind} fold, so nothing is left to train on. Add boxes."
-        for kind in plans
-        if kind not in runnable
-    ]
+    species = [pictures[members[0]].species for members in observations(pictures)]
+    runnable, notes = {}, []
+    for kind, plan in plans.items():
+        folds = Counter(name for name, _ in set(zip(species, plan, strict=True)))
+        untrained = sorted(name for name, among in folds.items() if among == 1)
+        if len(set(plan)) < 2 or (kind is Folds.BOX and len(untrained) == len(folds)):
+            notes.append(
+                f"All pictures of a species are in the same {kind} fold, so nothing is left to "
+                "train on. Add boxes."
+            )
+            continue
+        runnable[kind] = plan
+        if kind is Folds.BOX and untrained:
+            notes.append(f"In a single box fold, and so never recognised: {some_of(untrained)}.")
     if not runnable:
         raise BadInput(notes[0])
     return runnable, notes

@@ -26,8 +26,12 @@ def balanced(
     rgb: NDArray[np.uint8], soil: Sequence[Point] | None, box: BoxSettings
 ) -> NDArray[np.uint8]:
     """The picture without its cast, and as bright as it was. It may overwrite `rgb`."""
+    return with_gains(rgb, gains_of(rgb, soil, box))
+
+
+def gains_of(rgb: NDArray[np.uint8], soil: Sequence[Point] | None, box: BoxSettings) -> Colour:
     white = rim_white(rgb, soil, box) if soil else None
-    return with_gains(rgb, gains_for(white) if white else gains_without_rim(rgb))
+    return gains_for(white) if white else gains_without_rim(rgb)
 
 
 def gains_without_rim(rgb: NDArray[np.uint8]) -> Colour:

@@ -54,7 +54,7 @@ def test_the_layout_is_the_published_one(grown, out):
 
 
 def test_each_crop_is_the_square_of_its_tray_that_its_row_names(grown, out):
-    export_study(grown, out, Options.given(boxes=[33], png=True))
+    export_study(grown, out, Options.given(boxes=[33], png=True, keep_print=True))
     crops = rows(out, "plants")
     assert len(crops) > 20
     trays = {row["file"]: pixels(out / "Fullimages" / row["file"]) for row in rows(out, "images")}
@@ -81,7 +81,11 @@ def test_the_datasheet_tells_what_is_missing_and_keeps_names_out(grown, out, tmp
     undo(grown, author)
     export_study(grown, out)
     datasheet = (out / "README.md").read_text()
-    for fact in ("never came up: Redshank.", "Box 21 missed 2026-03-05", "the box was dropped"):
+    for fact in (
+        "never came up: Redshank.",
+        "21-22, 33 from 2026-03-03 to 2026-03-05",
+        "the box was dropped",
+    ):
         assert fact in datasheet
     assert "taken back" not in datasheet
     assert not any(b"rivate Name" in f or b"rivate remark" in f for f in files_in(out).values())

@@ -1,5 +1,6 @@
 import io
 import json
+import shutil
 import subprocess
 import sys
 from contextlib import redirect_stderr, redirect_stdout
@@ -91,6 +92,16 @@ def test_a_release_is_benchmarked_by_shuffled_and_by_box_folds(release, tmp_path
     }
     assert (tmp_path / "matrix.png").is_file()
     assert "same plant fold" in rig("benchmark", release, "--folds", "plant", code=2)["error"]
+
+
+def test_box_folds_are_not_run_where_each_is_a_whole_species(release, tmp_path):
+    shutil.copytree(release, tmp_path, dirs_exist_ok=True)
+    rows = [f"{s}/{n}.png,{s},{n % 2},0,{NAMES.index(s)}" for s in NAMES for n in range(1, 7)]
+    table = "\n".join(["file,species,fold,plant_fold,box_fold", *rows])
+    (tmp_path / "tables/plants.csv").write_text(table, encoding="utf-8")
+    result = rig("benchmark", tmp_path)
+    assert list(result["by_folds"]) == ["shuffled"]
+    assert "same box fold" in result["warnings"][0]
 
 
 def test_a_small_class_is_named_and_a_plantless_picture_counts_as_wrong(tmp_path):

@@ -2,7 +2,9 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import date, timedelta
+from itertools import pairwise
 from pathlib import Path
 
 from rig import __version__
@@ -10,6 +12,8 @@ from rig.analysis.growth.curves import at_common_ages, box_curves
 from rig.analysis.pipeline.jobs import VERSION
 from rig.base.progress import Progress
 from rig.protocol.days import session_day
+from rig.protocol.series import Series
+from rig.protocol.settings import Settings
 from rig.release.contents.lineage import Lineage, facts_of, list_changes
 from rig.release.contents.manifest import Contents, Manifest, read_photos, write_photos
 from rig.release.contents.naming import CropNamer, species_folders
@@ -19,6 +23,7 @@ from rig.release.contents.rows import (
     CorrectionRow,
     GrowthRow,
     NoteRow,
+    ProtocolRow,
     SessionRow,
     SpeciesRow,
 )
@@ -27,7 +32,7 @@ from rig.release.options import Options
 from rig.study.folder import StudyFolder
 from rig.study.schedule.agenda import series_of
 
-ROUTINE_ACTIONS = frozenset({"note", "mark", "plan", "import"})  # the tables hold their outcome
+DAY = timedelta(1)
 
 
 def gather(
@@ -60,7 +65,8 @@ def gather(
         practice=chosen.identity.practice,
         software_version=__version__,
         segmentation=method if options.crop_folders else None,
-        protocols=[chosen.protocols[key] for key in sorted(chosen.protocols)],
+        tray=chosen.settings.box,
+        protocols=list(_protocol_rows(chosen)),
         species=list(_species_rows(chosen, folders, rows)),
         boxes=boxes,
         columns=chosen.columns,
@@ -71,7 +77,7 @@ def gather(
         notes=[NoteRow.model_validate(vars(note)) for note in chosen.notes],
         omitted=chosen.omitted,
         doubted=chosen.doubted,
-        no_crop=rows.no_crop,
+        uncropped=rows.uncropped,
     )
     return Contents(manifest, photos_file)
 
@@ -99,10 +105,12 @@ def _box_rows(chosen: Selection, options: Options) -> Iterator[BoxRow]:
     # Not today, or the same study would give other bytes tomorrow.
     last_day = max(photo.session for photo in chosen.photos)
     days = {box.box: [photo.session for photo in box.photos] for box in chosen.snapshot.boxes}
-    images = Counter(photo.box for photo in chosen.photos)
+    released = defaultdict(list)
+    for photo in chosen.photos:
+        released[photo.box].append(photo.session)
     for number, box in chosen.boxes.items():
         series = series_of(box, chosen.snapshot.rulebook, days.get(number, ()))
-        missed = filter(options.covers, series.missed_days(last_day + timedelta(1)))
+        gaps = _gaps(series, released[number], options, last_day)
         yield BoxRow(
             box=number,
             species=box.species,
@@ -110,8 +118,44 @@ def _box_rows(chosen: Selection, options: Options) -> Iterator[BoxRow]:
             emerged=box.emerged_on,
             ended=box.ended_on,
             state=box.ending or series.stage(last_day),
-            images=images[number],
-            missed_days=" ".join(map(str, missed)),
+            images=len(released[number]),
+            gaps=" ".join(f"{first}/{last}" for first, last in gaps),
+        )
+
+
+def _gaps(
+    series: Series, released: list[date], options: Options, last_day: date
+) -> Iterator[tuple[date, date]]:
+    """Whole runs of days, since which of them would have been sessions is anyone's guess."""
+    if not (series.first_day and series.last_day):
+        return
+    shown = [day for day in series.photo_days if day in released or not options.covers(day)]
+    missed = replace(series, photo_days=tuple(shown)).missed_days(last_day + DAY)
+    start = max(series.first_day, options.first_day or date.min)
+    end = min(series.last_day, last_day, (series.ended_on or date.max) - DAY)
+    marks = [start - DAY, *(day for day in shown if start <= day <= end), end + DAY]
+    for before, after in pairwise(marks):
+        if any(before < day < after for day in missed):
+            yield before + DAY, after - DAY
+
+
+def _protocol_rows(chosen: Selection) -> Iterator[ProtocolRow]:
+    for number, key in enumerate(sorted(chosen.protocols), start=1):
+        asked = Settings.model_validate(chosen.protocols[key])
+        camera, box = asked.camera, asked.box
+        flash = "flash" if camera.flash else "no flash"
+        exposure = f"ISO {camera.iso}, {camera.shutter} s, f/{camera.aperture}, {flash}"
+        yield ProtocolRow.model_validate(
+            camera.model_dump(mode="json")
+            | asked.schedule.model_dump()
+            | {
+                "protocol": number,
+                "exposure": exposure if asked.picture.check_exposure else "",
+                "distance_mm": asked.optics.distance_mm,
+                "box_length_mm": box.length_mm if box.has_rim else None,
+                "box_width_mm": box.width_mm if box.has_rim else None,
+                "plants_per_box": box.plants_per_box,
+            }
         )
 
 
@@ -130,11 +174,10 @@ def _session_rows(chosen: Selection, private: bool) -> Iterator[SessionRow]:
 
 def _correction_rows(chosen: Selection, private: bool) -> Iterator[CorrectionRow]:
     for entry in chosen.history:
-        if entry.action not in ROUTINE_ACTIONS:
-            yield CorrectionRow(
-                entry=entry.id,
-                day=session_day(entry.at, chosen.settings.study),
-                what=entry.summary,
-                why=entry.why,
-                who=entry.who if private else "",
-            )
+        yield CorrectionRow(
+            entry=entry.id,
+            day=session_day(entry.at, chosen.settings.study),
+            what=entry.summary,
+            why=entry.why,
+            who=entry.who if private else "",
+        )

@@ -8,6 +8,8 @@ from pydantic import BaseModel
 from rig.release.contents.manifest import Contents, ReleasedPhoto
 from rig.release.contents.rows import BoxRow, ChangeRow
 
+UNPAINTED = "as photographed"
+
 Bbox = tuple[int, int, int, int]
 Facts = dict[str, dict[str, str]]  # by kind of fact, then subject
 
@@ -47,7 +49,9 @@ def lineage_of(contents: Contents) -> Lineage:
 
 
 def facts_of(boxes: Iterable[BoxRow], photos: Iterable[ReleasedPhoto]) -> Facts:
-    facts: Facts = {kind: {} for kind in ("species", "image", "age", "scale", "crop", "mask")}
+    facts: Facts = {
+        kind: {} for kind in ("species", "image", "age", "scale", "crop", "mask", "paint")
+    }
     for box in boxes:
         facts["species"][f"box {box.box}"] = box.species
     for photo in photos:
@@ -58,10 +62,12 @@ def facts_of(boxes: Iterable[BoxRow], photos: Iterable[ReleasedPhoto]) -> Facts:
         for crop, _ in photo.crops:
             facts["crop"][f"crop {crop.crop}"] = crop.file
             facts["mask"][f"crop {crop.crop}"] = f"{crop.area_px} px of plant {crop.plant}"
+            facts["paint"][f"crop {crop.crop}"] = "painted" if crop.painted else UNPAINTED
     return facts
 
 
 def list_changes(before: Facts, after: Facts) -> Iterator[ChangeRow]:
+    before = {"paint": dict.fromkeys(before.get("crop", ()), UNPAINTED)} | before  # as in 0.2.0
     for kind in after:
         yield from _differences(kind, before.get(kind, {}), after[kind])
 

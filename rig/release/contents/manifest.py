@@ -5,11 +5,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
-from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
 from rig.analysis.plants.drawn import MaskOrigin
+from rig.protocol.facts import Point
+from rig.protocol.settings import BoxSettings
 from rig.release.contents.rows import (
     BoxRow,
     ChangeRow,
@@ -18,8 +19,10 @@ from rig.release.contents.rows import (
     ImageRow,
     NoteRow,
     PlantRow,
+    ProtocolRow,
     SessionRow,
     SpeciesRow,
+    UncroppedRow,
 )
 from rig.release.options import Options
 from rig.study.plans.columns import PlanColumn
@@ -44,6 +47,8 @@ class ReleasedPhoto(BaseModel):
     size_bytes: int
     finds: list[ReleasedPlant]
     annotated: bool = True  # else having no finds does not mean having no plants
+    ground: tuple[Point, ...] = ()  # the corners of the part that is known to hold no print
+    weeds: list[Plant] = []
 
     @property
     def crops(self) -> list[tuple[PlantRow, Plant]]:
@@ -60,7 +65,8 @@ class Manifest(BaseModel):
     practice: bool
     software_version: str
     segmentation: str | None  # method and version; None if no plant was looked for
-    protocols: list[dict[str, Any]]
+    tray: BoxSettings
+    protocols: list[ProtocolRow]
     species: list[SpeciesRow]
     boxes: list[BoxRow]
     columns: list[PlanColumn]  # the plan's own, of those that are published
@@ -71,7 +77,7 @@ class Manifest(BaseModel):
     notes: list[NoteRow]
     omitted: list[str]  # unsettled photos, knowingly left out
     doubted: list[int]  # retakes after other boxes that nobody has confirmed
-    no_crop: dict[str, int]  # finds, by why they have no crop
+    uncropped: list[UncroppedRow]
 
     @property
     def images(self) -> int:

@@ -5,33 +5,25 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import date
 
-import cv2
-import numpy as np
-
 from rig.analysis.measurements import masked_boxes
 from rig.analysis.plants.rows import COLOUR_COLUMNS, BoxMeasurement, MeasuredPhoto, PlantMeasurement
 from rig.base.errors import BadInput, RigError
 from rig.base.progress import Progress
-from rig.protocol.facts import Point
 from rig.release.contents.lineage import NamedCrop
 from rig.release.contents.manifest import ReleasedPhoto, ReleasedPlant
 from rig.release.contents.naming import CropNamer, UnnamedCrop, image_name
-from rig.release.contents.rows import ImageRow, PlantRow
+from rig.release.contents.rows import ImageRow, PlantRow, UncroppedRow
 from rig.release.contents.selection import Selection
 from rig.release.options import Options
 from rig.study.db.models import Dismissal
 from rig.study.folder import StudyFolder
 from rig.study.photos.calibrations import scale_of
 from rig.study.photos.captures import CaptureView
+from rig.vision.plants.blanking import clear_ground, lies_on
 from rig.vision.plants.types import Plant
 
 PLANT_SPAN = 0.93  # of a crop's side, as in the published dataset
-WHY_NO_CROP = {
-    Dismissal.STRAY_WEED: "a person marked them as stray weeds",
-    Dismissal.FALSE_FIND: "a person marked them as false finds",
-    None: "they are plants that cannot be told apart, which the COCO file marks iscrowd",
-}
-DISTRUSTED = "a person found their photo's masks wrong, so the COCO file leaves that photo out"
+GROWN_TOGETHER, DISTRUSTED = "grown_together", "distrusted"
 
 
 class PhotoRows:
@@ -48,13 +40,8 @@ class PhotoRows:
         self._study, self._chosen, self._options = study, chosen, options
         self._namer, self._folders = namer, folders
         self._first_photo = {box.box: box.photos[0].session for box in chosen.snapshot.boxes}
-        self._soil = {
-            photo.id: job.soil
-            for box in chosen.snapshot.boxes
-            for photo, job in zip(box.photos, box.jobs, strict=True)
-        }
         self.days: list[BoxMeasurement] = []
-        self.no_crop: Counter[str] = Counter()
+        self.uncropped: list[UncroppedRow] = []
         self.crops: Counter[str] = Counter()  # by species
         self.plants: Counter[str] = Counter()
 
@@ -77,25 +64,34 @@ class PhotoRows:
         photos = [self._photo(measured.capture) for measured in box]
         cropped = []
         for photo, measured in zip(photos, box, strict=True):
-            if measured.doubt:
-                self.no_crop[DISTRUSTED] += len(measured.rows)
-                photo.annotated = False
-                continue
+            assert measured.shapes
+            photo.annotated = not measured.doubt
+            if soil := measured.shapes.found.soil:
+                photo.ground = clear_ground(soil, measured.scale.px_per_mm)
+            lost: Counter[str] = Counter()
             for plant, shape in ((each.measurement, each.shape) for each in measured.plants):
                 alone = self._options.keep_touching or plant.apart
-                if plant.mark or not alone:
-                    self.no_crop[WHY_NO_CROP[plant.mark]] += 1
-                if not plant.mark:
-                    find = ReleasedPlant(plant=shape, origin=plant.mask_origin, crop=None)
-                    photo.finds.append(find)
-                    cropped += [(photo.image, find, plant)] * alone
+                if why := DISTRUSTED if measured.doubt else plant.mark:
+                    lost[why] += len(plant.numbers)
+                    photo.weeds += [shape] * (why is Dismissal.STRAY_WEED)
+                    continue
+                find = ReleasedPlant(plant=shape, origin=plant.mask_origin, crop=None)
+                photo.finds.append(find)
+                if alone:
+                    cropped.append((photo, find, plant))
+                else:
+                    lost[GROWN_TOGETHER] += len(plant.numbers)
+            self.uncropped += (
+                UncroppedRow.model_validate(vars(photo.image) | {"reason": why, "plants": plants})
+                for why, plants in sorted(lost.items())
+            )
         first = photos[0].image
         plants = [plant for _, _, plant in cropped]
         groups = _fold_groups(plants)
         seen = [UnnamedCrop(p.capture, f"{p.box} {groups[p.plant]}", p.bbox) for p in plants]
         names = self._namer.name_box(first.box, self._folders[first.species], seen)
-        for (image, find, plant), given in zip(cropped, names, strict=True):
-            find.crop = self._crop(image, find.plant, plant, given)
+        for (photo, find, plant), given in zip(cropped, names, strict=True):
+            find.crop = self._crop(photo, find.plant, plant, given)
         self.crops[first.species] += len(seen)
         self.plants[first.species] += len({plant.plant for plant in plants})
         return photos
@@ -138,15 +134,20 @@ class PhotoRows:
 
     def _crop(
         self,
-        image: ImageRow,
+        photo: ReleasedPhoto,
         shape: Plant,
         plant: PlantMeasurement,
         given: NamedCrop,
     ) -> PlantRow:
-        left, top, width, height = shape.bbox
+        image, (left, top, width, height) = photo.image, shape.bbox
         side = math.ceil(max(width, height) / PLANT_SPAN)
         x = max(min(left - (side - width) // 2, (image.width_px or 0) - side), 0)
         y = max(min(top - (side - height) // 2, (image.height_px or 0) - side), 0)
+        # With no rim and no soil region, nothing says where a label could lie.
+        tray = self._chosen.settings.box
+        bounded = tray.has_rim or bool(tray.soil_region)
+        can_paint = bounded and not self._options.keep_print
+        clear = bounded and lies_on(photo.ground, x, y, side)
         return PlantRow(
             file=given.file,
             crop=given.crop,
@@ -167,8 +168,8 @@ class PhotoRows:
             **{name: getattr(plant, name) for name in COLOUR_COLUMNS},
             px_per_mm=plant.px_per_mm,
             scale_source=plant.scale_source,
-            shows_label=self._study.settings.box.has_rim
-            and not _all_on_soil(x, y, side, self._soil[image.image_id]),
+            painted=can_paint and not clear,
+            shows_label=not (can_paint or clear),
             touching=plant.touching or not plant.apart,
             border_share=plant.border_share,
             leaves_frame=plant.leaves_frame,
@@ -189,11 +190,3 @@ def _fold_groups(plants: Sequence[PlantMeasurement]) -> dict[int, int]:
         group = frozenset(plant.numbers).union(*(groups.get(n, ()) for n in plant.numbers))
         groups |= dict.fromkeys(group, group)
     return {number: min(group) for number, group in groups.items()}
-
-
-def _all_on_soil(x: int, y: int, side: int, soil: Sequence[Point] | None) -> bool:
-    if not soil:
-        return False
-    outline = np.array(soil, np.float32)
-    corners = [(x + dx, y + dy) for dx in (0, side) for dy in (0, side)]
-    return all(cv2.pointPolygonTest(outline, corner, measureDist=False) >= 0 for corner in corners)

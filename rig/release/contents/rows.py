@@ -17,7 +17,7 @@ class ReleaseRow(BaseModel):
 
 
 class SpeciesRow(ReleaseRow):
-    """Each species that was sown."""
+    """Each species in the plan."""
 
     table, key = "species", "species"
 
@@ -26,7 +26,7 @@ class SpeciesRow(ReleaseRow):
     danish: str = column("Danish name.")
     eppo: str = column("EPPO code.")
     folder: str = column("Its folder in the parts that hold crops.")
-    boxes: int = column("Boxes sown.")
+    boxes: int = column("Its boxes in the plan.")
     images: int = column("Tray photos.")
     plants: int = column("Distinct plants with a crop.")
     crops: int = column("Single-plant crops.")
@@ -39,13 +39,13 @@ class BoxRow(ReleaseRow):
     refers_to: ClassVar = {"species": "species"}
 
     box: int = column("The number on its label.")
-    species: str = column("What was sown in it.")
+    species: str = column("Its species in the plan.")
     sown: date | None = column("The day it was sown.")
     emerged: date | None = column("The day its first plants came up.")
     ended: date | None = column("The day it was taken out, if that was recorded.")
-    state: str = column("Where it stood on the day of the last photo.")
+    state: str = column("How it ended, or else where it stood on the day of the last photo.")
     images: int = column("Tray photos.")
-    missed_days: str = column("Days on which a photo was due and none was taken, space-separated.")
+    gaps: str = column("Each run of days with no photo though one was due, as first/last.")
 
 
 class SessionRow(ReleaseRow):
@@ -59,11 +59,36 @@ class SessionRow(ReleaseRow):
     remark: str = column("Why boxes were left out that day; empty unless asked for.")
 
 
+class ProtocolRow(ReleaseRow):
+    """What the study's settings asked for. What each photo records is in images.csv."""
+
+    table, key = "protocols", "protocol"
+
+    protocol: int = column("Its number.")
+    exposure: str = column("ISO, shutter, aperture and flash; empty if they were not checked.")
+    focus: str = column("As set on a camera that the station works.")
+    white_balance: str = column("Likewise.")
+    picture_style: str = column("Likewise.")
+    delay_s: float = column("From trigger to shot, on a camera that the station works.")
+    distance_mm: float = column("From sensor to soil, from which a nominal scale follows.")
+    box_length_mm: float | None = column("From which a rim scale follows; empty with no rim.")
+    box_width_mm: float | None = column("Likewise.")
+    plants_per_box: int = column("Plants to sow in each box.")
+    min_gap_days: int = column("The shortest time between a box's photos.")
+    max_gap_days: int = column("The longest.")
+    series_days: int = column("For how long a box is to be photographed.")
+
+
 class ImageRow(ReleaseRow):
     """Each tray photo."""
 
     table, key = "images", "image_id"
-    refers_to: ClassVar = {"box": "boxes", "species": "species", "session": "sessions"}
+    refers_to: ClassVar = {
+        "box": "boxes",
+        "species": "species",
+        "session": "sessions",
+        "protocol": "protocols",
+    }
 
     image_id: int = column("The photo's id in the study.")
     file: str = column("Its path below Fullimages/.")
@@ -93,7 +118,7 @@ class ImageRow(ReleaseRow):
         "Checks that were not made, space-separated: delay (another program or a person released "
         "the shutter), exposure, label, framing, sharpness, brightness, colour."
     )
-    protocol: int = column("Which of the datasheet's protocols was in force.")
+    protocol: int = column("The study's settings when it came in, which it need not match.")
     sha256: str = column("Hash of the camera's original, before any Orientation tag was reset.")
 
 
@@ -135,7 +160,8 @@ class PlantRow(ReleaseRow):
     brown_share: float = column("Likewise, 0-1, with a hue of 45-80°.")
     px_per_mm: float = column("As the tray photo's.")
     scale_source: str = column("As the tray photo's.")
-    shows_label: bool = column("The crop may show the rim, whose label gives the species away.")
+    painted: bool = column("It reaches beyond the soil, where all but the plants is painted grey.")
+    shows_label: bool = column("It may still show a label, which gives the species away.")
     touching: bool = column("It probably holds or touches another plant.")
     border_share: float = column("The share of its outline that lies against another plant.")
     leaves_frame: bool = column("The tray photo's edge cuts the plant.")
@@ -163,8 +189,24 @@ class GrowthRow(ReleaseRow):
     green_share: float = column("That of its plants, weighted by their areas, 0-1.")
 
 
+class UncroppedRow(ReleaseRow):
+    """What was found in a tray photo and has no crop."""
+
+    table = "uncropped"
+    refers_to: ClassVar = {"image_id": "images", "species": "species"}
+
+    image_id: int = column("The tray photo.")
+    species: str = column("The species of its box.")
+    age_days: int = column("As the tray photo's.")
+    reason: str = column(
+        "grown_together; distrusted (a person found the photo's masks wrong); or marked by a "
+        "person as stray_weed or false_find."
+    )
+    plants: int = column("How many. An outline that holds several counts for each.")
+
+
 class CorrectionRow(ReleaseRow):
-    """Each exclusion, override and other correction that was in force."""
+    """Each exclusion, override and other correction that stands."""
 
     table, key = "corrections", "entry"
 

@@ -16,7 +16,8 @@ from rig.base.progress import Progress
 from rig.protocol.settings import Settings
 from rig.release.contents.published_columns import published
 from rig.release.options import Options
-from rig.study.corrections.history import Entry, history_in, in_force
+from rig.study.corrections.history import Entry
+from rig.study.corrections.lasting import lasting_entries
 from rig.study.corrections.notes import NoteView, notes_in
 from rig.study.db.models import Box, DaySession, Identity, Protocol
 from rig.study.folder import StudyFolder
@@ -24,8 +25,11 @@ from rig.study.photos.captures import CaptureView
 from rig.study.photos.review import ReviewItem, ReviewReason, doubtful_retakes, waiting_for_review
 from rig.study.plans.changes import all_boxes
 from rig.study.plans.columns import PlanColumn, read_columns
+from rig.vision.plants.method import Method
 
 MOST_UNSETTLED_SHOWN = 20
+ROUTINE_ACTIONS = frozenset({"note", "mark", "plan", "import"})  # the tables hold their outcome
+ACTIONS_ON_MASKS = frozenset({"plant", "outline", "trust", "distrust", "method", "pixels"})
 
 
 class Unsettled(RigError):
@@ -43,7 +47,7 @@ class Selection:
     photos: list[CaptureView]  # those that go out, by box and day
     protocols: dict[int, dict[str, Any]]  # those in use, by the study's id
     sessions: dict[date, DaySession]
-    history: list[Entry]  # in force, oldest first
+    history: list[Entry]  # what bears on this release, oldest first
     notes: list[NoteView]
     omitted: list[str]
     doubted: list[int]
@@ -71,13 +75,20 @@ def select_photos(
         photos=photos,
         protocols={p.id: json.loads(p.settings) for p in db.exec(select(Protocol)) if p.id in used},
         sessions={session.day: session for session in db.exec(select(DaySession))},
-        history=in_force(history_in(db))[::-1],
+        history=lasting_entries(db, _beside_the_point(snapshot, options)),
         notes=[
             note for note in notes_in(db) if options.private and options.covers(note.day, note.box)
         ],
         omitted=omitted,
         doubted=[photo.id for photo in doubted],
     )
+
+
+def _beside_the_point(snapshot: Snapshot, options: Options) -> frozenset[str]:
+    if not options.crop_folders:
+        return ROUTINE_ACTIONS | ACTIONS_ON_MASKS
+    uses_pixels = snapshot.recipe.method is Method.BAYES
+    return ROUTINE_ACTIONS if uses_pixels else ROUTINE_ACTIONS | {"pixels"}
 
 
 def without_doubtful(

@@ -7,29 +7,18 @@ from importlib.resources import files
 
 from jinja2 import Environment, StrictUndefined
 
-from rig.base.text import spans
-from rig.protocol.optics import compute_optics
-from rig.protocol.settings import Settings
-from rig.release.contents.manifest import Contents
+from rig.base.text import count, name_boxes, spans
+from rig.protocol.state import Stage
+from rig.release.checksums import Checksums
+from rig.release.contents.manifest import Contents, Manifest
 from rig.release.contents.rows import ReleaseRow
+from rig.release.formats.hub_card import hub_header
+from rig.release.formats.tallies import CropTally, boxes_by_gap, recorded
 from rig.release.options import FIELD_PART, LICENCES
 
 
-def datasheet(contents: Contents, tables: Iterable[type[ReleaseRow]]) -> str:
-    manifest = contents.manifest
-    images: Counter[tuple[str, object]] = Counter()
-    for image in contents.images():
-        images.update(
-            [("protocol", image.protocol), ("scale", image.scale_source), ("all", "")]
-            + [("tethered", image.protocol)] * ("delay" not in (image.not_checked or ""))
-            + [("overridden", "")] * image.overridden
-            + [("equipment", f"{image.camera or 'unknown camera'}, {image.lens or 'unknown lens'}")]
-        )
-    crops: Counter[str] = Counter()
-    for crop in contents.crops():
-        crops.update(all=1, label=crop.shows_label, unsure=not crop.identity_sure)
-        crops[crop.mask_origin] += 1
-    protocols = [Settings.model_validate(values) for values in manifest.protocols]
+def datasheet(contents: Contents, tables: Iterable[type[ReleaseRow]], written: Checksums) -> str:
+    manifest, images = contents.manifest, list(contents.images())
     environment = Environment(
         finalize=_plain_text,
         undefined=StrictUndefined,
@@ -37,26 +26,29 @@ def datasheet(contents: Contents, tables: Iterable[type[ReleaseRow]]) -> str:
         keep_trailing_newline=True,
     )
     template = environment.from_string((files(__package__) / "datasheet.md").read_text("utf-8"))
-    return template.render(
+    return hub_header(manifest) + template.render(
         m=manifest,
         options=manifest.options,
         licence=LICENCES.get(manifest.options.licence),
+        holds={name.partition("/")[0] for name in written},
         images=images,
-        crops=crops,
-        protocols=[(settings, compute_optics(settings)) for settings in protocols],
+        recorded=recorded(images),
+        crops=CropTally(contents.crops(), manifest.uncropped),
+        gaps=boxes_by_gap(manifest.boxes),
         change_counts=Counter(row.change for row in manifest.changes),
-        never_came_up=_never_came_up(contents),
+        never_came_up=_never_came_up(manifest),
         tables=list(tables),
         field_part=FIELD_PART,
+        count=count,
+        name_boxes=name_boxes,
         spans=spans,
     )
 
 
-def _never_came_up(contents: Contents) -> list[str]:
-    boxes = contents.manifest.boxes
-    sown = {box.species for box in boxes if box.sown or box.state == "not_germinated"}
-    came_up = {b.species for b in boxes if b.emerged or (b.images and b.state != "not_germinated")}
-    return [row.species for row in contents.manifest.species if row.species in sown - came_up]
+def _never_came_up(manifest: Manifest) -> list[str]:
+    """Only where a person has said so of every box. One that was just sown may still come."""
+    others = {box.species for box in manifest.boxes if box.state != Stage.NOT_GERMINATED}
+    return [row.species for row in manifest.species if row.species not in others]
 
 
 def _plain_text(value: object) -> str:

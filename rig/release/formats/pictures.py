@@ -8,17 +8,19 @@ import cv2
 import numpy as np
 
 from rig.base.errors import RigError
-from rig.release.contents.manifest import ReleasedPhoto
+from rig.release.contents.manifest import Manifest, ReleasedPhoto
 from rig.release.contents.rows import PlantRow
 from rig.release.options import FIELD_PART, Options, Part
 from rig.release.staging import BLOCK_BYTES, Staging
+from rig.vision.balance import gains_of
 from rig.vision.files.pixels import decode_rgb, encode_png
 from rig.vision.files.structure import unturned
+from rig.vision.plants.blanking import blanked
 from rig.vision.plants.types import Plant, Rgb
 
 
-def write_pictures(stage: Staging, root: Path, photo: ReleasedPhoto, options: Options) -> None:
-    data = _read_checked(root, photo)
+def write_pictures(stage: Staging, root: Path, photo: ReleasedPhoto, manifest: Manifest) -> None:
+    data, options = _read_checked(root, photo), manifest.options
     converts = options.png and not photo.source.endswith(".png")
     trays = Part.FULLIMAGES in options.parts
     if trays and not converts:
@@ -30,8 +32,12 @@ def write_pictures(stage: Staging, root: Path, photo: ReleasedPhoto, options: Op
     rgb = decode_rgb(data)
     if trays and converts:
         stage.write(f"{Part.FULLIMAGES}/{photo.image.file}", encode_png(rgb))
+    plants = [*(find.plant for find in photo.finds), *photo.weeds]
+    gains = gains_of(rgb, photo.ground if manifest.tray.has_rim else None, manifest.tray)
     for row, plant in photo.crops:
         crop = _square(rgb, row.x_px, row.y_px, row.side_px)
+        if row.painted:
+            crop = blanked(crop, (row.x_px, row.y_px), photo.ground, plants, gains)
         if Part.NONSEGMENTED in options.parts:
             stage.write(f"{Part.NONSEGMENTED}/{row.file}", encode_png(crop))
         if Part.SEGMENTED in options.parts:

@@ -18,9 +18,11 @@ from rig.release.contents.rows import (
     ImageRow,
     NoteRow,
     PlantRow,
+    ProtocolRow,
     ReleaseRow,
     SessionRow,
     SpeciesRow,
+    UncroppedRow,
 )
 from rig.release.options import LICENCES, Part
 from rig.release.staging import Staging
@@ -49,12 +51,15 @@ def tables_of(contents: Contents) -> Tables:
         SpeciesRow: lambda: manifest.species,
         BoxRow: lambda: manifest.boxes,
         SessionRow: lambda: manifest.sessions,
+        ProtocolRow: lambda: manifest.protocols,
         ImageRow: contents.images,
     }
     if manifest.segmentation:
         tables[PlantRow] = contents.crops
     if manifest.growth:
         tables[GrowthRow] = lambda: manifest.growth
+    if manifest.uncropped:
+        tables[UncroppedRow] = lambda: manifest.uncropped
     if manifest.corrections:
         tables[CorrectionRow] = lambda: manifest.corrections
     if manifest.previous_version:
@@ -130,7 +135,7 @@ def _data_package(manifest: Manifest, tables: Tables, stage: Staging) -> dict[st
                 "encoding": "utf-8",
                 "dialect": {"delimiter": ",", "quoteChar": '"', "doubleQuote": True},
                 "hash": f"sha256:{stage.checksums[table_path(table)]}",
-                "schema": _schema(table, keys),
+                "schema": table_schema(table, keys),
             }
             for table in tables
         ],
@@ -138,7 +143,7 @@ def _data_package(manifest: Manifest, tables: Tables, stage: Staging) -> dict[st
     return {name: value for name, value in package.items() if value}
 
 
-def _schema(table: type[ReleaseRow], keys: dict[str, str | None]) -> dict[str, Any]:
+def table_schema(table: type[ReleaseRow], keys: dict[str, str | None]) -> dict[str, Any]:
     fields = [
         {
             "name": name,

@@ -9,6 +9,7 @@ from rig.release.contents.manifest import Contents
 from rig.release.formats.citation import citation_cff, licence_notice
 from rig.release.formats.coco import COCO_FILE, write_coco
 from rig.release.formats.contact_sheet import CONTACT_SHEET, contact_sheet
+from rig.release.formats.croissant import CROISSANT_FILE, croissant
 from rig.release.formats.datasheet import datasheet
 from rig.release.formats.pictures import write_pictures
 from rig.release.formats.tables import SPECIES_INDEX, species_index, tables_of, write_tables
@@ -26,7 +27,9 @@ def write_release(stage: Staging, root: Path, contents: Contents, progress: Prog
             write_coco(file, contents)
     write_tables(stage, contents)
     stage.write(CONTACT_SHEET, contact_sheet(stage.folder, contents))
-    stage.write("README.md", datasheet(contents, tables_of(contents)).encode())
+    tables = tables_of(contents)
+    stage.write(CROISSANT_FILE, croissant(manifest, tables, stage.checksums).encode())
+    stage.write("README.md", datasheet(contents, tables, stage.checksums).encode())
     if options.authors:
         stage.write("CITATION.cff", citation_cff(manifest).encode())
     if options.licence:
@@ -35,6 +38,6 @@ def write_release(stage: Staging, root: Path, contents: Contents, progress: Prog
 
 def _write_all_pictures(stage: Staging, root: Path, contents: Contents, progress: Progress) -> None:
     """Threads use every core here: hashing, decoding and encoding all release the GIL."""
-    write = partial(write_pictures, stage, root, options=contents.manifest.options)
+    write = partial(write_pictures, stage, root, manifest=contents.manifest)
     for done, _ in enumerate(in_threads(write, contents.photos()), start=1):
         progress(done, contents.manifest.images)
