@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from rig.base.text import count, name_boxes, spans
+from rig.base.text import count, name_boxes
 from rig.protocol.state import State
 from rig.release.contents.selection import unsettled
 from rig.release.options import Options, Part
@@ -41,7 +41,7 @@ def _extent(study: StudyFolder, options: Options) -> list[PreviewLine]:
     all_boxes, boxes = ({p.box for p in group if p.box} for group in (accepted, photos))
     days = sorted({photo.session for photo in photos})
     held = f"{len(photos)} of {count(len(accepted), 'accepted photo')}"
-    which = spans(boxes) or "None"
+    which = name_boxes(boxes).capitalize() if boxes else "None"
     if all_boxes - boxes:
         which += f" (left out: {name_boxes(all_boxes - boxes)})"
     when = f"{days[0]} to {days[-1]}" if days else "None"

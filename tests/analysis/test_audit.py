@@ -105,6 +105,15 @@ def test_with_one_box_a_species_it_says_so_without_opening_a_photo(audited):
     assert measured_so_far(audited).plants == []
 
 
+def test_two_boxes_of_each_species_are_put_in_doubt_and_none_is_accused(audited):
+    others = [photo.id for photo in list_captures(audited) if photo.box in (3, 4, 7, 8)]
+    exclude_photos(audited, Author("Researcher", "Two boxes of each are left."), others)
+    report = audit_study(audited)
+    assert (report.boxes, report.needs_attention) == ([], True)
+    assert {s.box: s.exchange_with for s in report.doubts} == {1: 5, 5: 1, 2: 6, 6: 2}
+    assert "In doubt: boxes 1-2, 5-6." in rig("-C", audited.root, "audit", code=1).stdout
+
+
 def test_the_command_fails_on_a_suspect_and_draws_it(audited, tmp_path):
     picture = picture_path(audited, last_audit(audited).report.boxes[0].own[0].picture)
     picture.unlink()

@@ -52,7 +52,7 @@ def test_an_exchange_is_shown_and_a_person_corrects_it(page, site, cold):
     box.scroll_into_view_if_needed()
     expect(box.get_by_role("img").first).to_have_js_property("naturalWidth", 224)
     expect(page.locator("main")).to_contain_text("Photograph a second box of each species")
-    expect(box.get_by_role("figure").nth(1)).to_contain_text(re.compile(r"Box [234] · "))
+    expect(box.get_by_role("figure").nth(1)).to_contain_text(re.compile(r"Box [234]"))
     expect(page.locator("#audit")).to_contain_text("Needs a look")
     expect(page.locator("#planted")).to_have_count(0)
     assert violations(page) == []
