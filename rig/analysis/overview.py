@@ -153,18 +153,25 @@ class Overviews:
                 measured.stale,
                 list(doubtful_plants(measured)),
             )
+        gone = (own for box, own in self._summaries.items() if revisions.get(box) != own.revision)
+        changed = {own.curve.species for own in (*gone, *summaries.values())}
+        kept = {
+            name: own for name, own in self.latest.species_curves.items() if name not in changed
+        }
         self._summaries = {box: summaries.get(box) or self._summaries[box] for box in revisions}
-        self.latest = _joined(list(self._summaries.values()), study.settings.box)
+        self.latest = _joined(list(self._summaries.values()), study.settings.box, kept)
 
 
-def _joined(summaries: Sequence[BoxSummary], settings: BoxSettings) -> Overview:
+def _joined(
+    summaries: Sequence[BoxSummary], settings: BoxSettings, kept: dict[str, list[GrowthPoint]]
+) -> Overview:
     curves = [summary.curve for summary in summaries]
     counted: dict[str, dict[int, int | None]] = defaultdict(dict)
     for curve in curves:
         counted[curve.species][curve.box] = _count(curve.days)
     return Overview(
         box_curves=[curve for curve in curves if curve.days],
-        species_curves=species_curves(curves),
+        species_curves=kept | species_curves(own for own in curves if own.species not in kept),
         counts=[
             SpeciesCount(name, sum(filter(None, own.values())), settings.plants_wanted, own)
             for name, own in counted.items()

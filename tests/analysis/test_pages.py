@@ -66,6 +66,13 @@ def test_curves_and_counts(grown):
     assert charlock.by_box == {33: up, 34: None, 35: None, 36: None}
 
 
+def test_a_species_curve_follows_a_box_that_changes_species(grown):
+    (overviews := Overviews(grown)).read()
+    set_species(grown, ME, [25], "Charlock")
+    curves = overviews.read().species_curves
+    assert curves == Overviews(grown).read().species_curves and list(curves) == ["Charlock"]
+
+
 def test_emerged_and_covered_are_suggested_until_marked(study, tmp_path):
     def suggested():
         return [(s.box, s.step, s.day.day) for s in Overviews(study).read().suggestions]
