@@ -119,7 +119,7 @@ class ImageRow(ReleaseRow):
         "the shutter), exposure, label, framing, sharpness, brightness, colour."
     )
     protocol: int = column("The study's settings when it came in, which it need not match.")
-    sha256: str = column("Hash of the camera's original, before any Orientation tag was reset.")
+    sha256: str = column("Hash of the camera's original, before any of its tags were changed.")
 
 
 class PlantRow(ReleaseRow):

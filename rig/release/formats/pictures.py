@@ -14,7 +14,7 @@ from rig.release.options import FIELD_PART, Options, Part
 from rig.release.staging import BLOCK_BYTES, Staging
 from rig.vision.balance import gains_of
 from rig.vision.files.pixels import decode_rgb, encode_png
-from rig.vision.files.structure import unturned
+from rig.vision.files.structure import publishable
 from rig.vision.plants.blanking import blanked
 from rig.vision.plants.types import Plant, Rgb
 
@@ -24,7 +24,7 @@ def write_pictures(stage: Staging, root: Path, photo: ReleasedPhoto, manifest: M
     converts = options.png and not photo.source.endswith(".png")
     trays = Part.FULLIMAGES in options.parts
     if trays and not converts:
-        tray = unturned(data)  # or masks and crops would fit only in readers that ignore the tag
+        tray = publishable(data)
         known_hash = photo.image.sha256 if tray is data else None
         stage.write(f"{Part.FULLIMAGES}/{photo.image.file}", tray, known_hash)
     if not (photo.crops or (trays and converts)):

@@ -11,7 +11,8 @@ CUT_SHORT = rejects("truncated", "The file is cut short. Copy it again, or retak
 _JPEG, _PNG = b"\xff\xd8", b"\x89PNG"
 _FRAME_MARKERS, _EXIF_MARKER, _SCAN_MARKER = (0xC0, 0xC1, 0xC2), 0xE1, 0xDA
 _SECTOR = 512
-_ORIENTATION, _BIG_TIFF = 274, 43
+_ORIENTATION, _GPS, _LATITUDE, _BIG_TIFF = 274, 34853, 2, 43
+_TIFF_SIZES = {3: 2, 4: 4, 5: 8, 9: 4, 10: 8, 12: 8}  # bytes of one value, by type
 _TIFF_INTEGERS = {1: "B", 3: "H", 4: "I"}
 
 
@@ -42,20 +43,21 @@ def top_of_jpeg(data: bytes, rows: int) -> bytes:
     return data
 
 
-def unturned(data: bytes) -> bytes:
-    """With its Orientation tag set to 1. Some readers obey that tag, and others do not."""
+def publishable(data: bytes) -> bytes:
+    """Without a GPS position, and with an Orientation of 1, since only some readers obey that."""
     edited = bytearray(data)
-    with suppress(struct.error, KeyError):  # no reader obeys tags that are broken
-        if data.startswith(_JPEG):
-            for marker, start in _segments(data):
-                if marker == _EXIF_MARKER and data.startswith(b"Exif\0\0", start):
-                    _reset_orientation(edited, start + 6)
-        elif data.startswith(_PNG):
+    view = memoryview(edited)
+    if data.startswith(_JPEG):
+        for marker, start in _segments(data):
+            if marker == _EXIF_MARKER and data.startswith(b"Exif\0\0", start):
+                _edit_tags(view[start + 6 : start - 2 + int.from_bytes(data[start - 2 : start])])
+    elif data.startswith(_PNG):
+        with suppress(struct.error):
             for start, end in _exif_chunks(data):
-                _reset_orientation(edited, start)
-                edited[end : end + 4] = zlib.crc32(edited[start - 4 : end]).to_bytes(4)
-        else:
-            _reset_orientation(edited, 0)
+                _edit_tags(view[start:end])
+                view[end : end + 4] = zlib.crc32(view[start - 4 : end]).to_bytes(4)
+    else:
+        _edit_tags(view)
     return data if edited == data else bytes(edited)
 
 
@@ -79,17 +81,43 @@ def _exif_chunks(png: bytes) -> Iterator[tuple[int, int]]:
         at += 12 + length
 
 
-def _reset_orientation(file: bytearray, tiff: int) -> None:
-    order = {b"II": "<", b"MM": ">"}[bytes(file[tiff : tiff + 2])]
+def _edit_tags(tiff: memoryview) -> None:
+    with suppress(struct.error, KeyError, OverflowError):  # no reader obeys tags that are broken
+        tags = _Tags(tiff)
+        for tag, kind, _, value in tags.entries(tags.read(tags.offset, tags.width)):
+            if tag == _ORIENTATION and kind in _TIFF_INTEGERS:
+                if tags.read(form := _TIFF_INTEGERS[kind], value) > 1:
+                    struct.pack_into(tags.order + form, tiff, value, 1)
+            elif tag == _GPS:
+                tags.erase_position(tags.read(_TIFF_INTEGERS.get(kind, tags.offset), value))
 
-    def read(form: str, at: int) -> int:
-        return int(struct.unpack_from(order + form, file, at)[0])
 
-    count, offset, width = ("Q", "Q", 8) if read("H", tiff + 2) == _BIG_TIFF else ("H", "I", 4)
-    directory = tiff + read(offset, tiff + width)
-    for index in range(read(count, directory)):
-        entry = directory + struct.calcsize(count) + index * (4 + 2 * width)
-        if read("H", entry) == _ORIENTATION:
-            form, value = _TIFF_INTEGERS[read("H", entry + 2)], entry + 4 + width
-            if read(form, value) > 1:
-                struct.pack_into(order + form, file, value, 1)
+class _Tags:
+    def __init__(self, tiff: memoryview) -> None:
+        self._tiff, self.order = tiff, {b"II": "<", b"MM": ">"}[bytes(tiff[:2])]
+        big = self.read("H", 2) == _BIG_TIFF
+        self._count, self.offset, self.width = ("Q", "Q", 8) if big else ("H", "I", 4)
+
+    def read(self, form: str, at: int) -> int:
+        return int(struct.unpack_from(self.order + form, self._tiff, at)[0])
+
+    def entries(self, directory: int) -> Iterator[tuple[int, int, int, int]]:
+        """Each one's tag, type and number of values, and where they or their offset stand."""
+        for index in range(self.read(self._count, directory)):
+            at = directory + struct.calcsize(self._count) + index * (4 + 2 * self.width)
+            tag, kind, number = struct.unpack_from(f"{self.order}HH{self.offset}", self._tiff, at)
+            yield tag, kind, number, at + 4 + self.width
+
+    def erase_position(self, directory: int) -> None:
+        """A camera with no receiver writes an empty directory, which stays as it is."""
+        entries = list(self.entries(directory)) if directory else []
+        if not any(tag == _LATITUDE for tag, *_ in entries):
+            return
+        for _, kind, number, value in entries:
+            if (length := number * _TIFF_SIZES.get(kind, 1)) > self.width:
+                self._erase(start := self.read(self.offset, value), start + length)
+        self._erase(directory, entries[-1][-1] + self.width)
+
+    def _erase(self, start: int, end: int) -> None:
+        if end <= len(self._tiff):
+            self._tiff[start:end] = bytes(end - start)
