@@ -6,7 +6,7 @@ import random
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import pytest
 from PIL import Image
@@ -139,6 +139,14 @@ def test_photos_from_before_the_study_are_left_and_a_wrong_clock_shows(tmp_path,
         (folder / "new.jpg").write_bytes(frame(2))
         assert codes(outcome(station, 1)) == ["dated_apart"]
         assert len(list_captures(study)) == 1
+
+
+def test_a_photo_from_before_the_sowing_waits_for_a_person(study, folder):
+    api.Study(study).mark("sown", 1)
+    with watch(study, folder) as station:
+        (folder / "synced.jpg").write_bytes(frame(1, at=NOW - timedelta(30)))
+        old = outcome(station, 1)
+    assert old.capture.state == "rejected" and "before_sowing" in codes(old)
 
 
 def test_a_missing_folder_stops_the_station_until_it_is_back(study, tmp_path):

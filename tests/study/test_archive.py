@@ -7,7 +7,7 @@ import pytest
 
 from rig import api
 from rig.base.errors import BadInput
-from rig.study.intake.listing import by_pattern, date_in_name
+from rig.study.intake.listing import by_manifest, by_pattern, date_in_name
 from tests.kit import codes, frame
 from tests.study.other_rig import PLACES, SOIL, tray_photo, write_series
 
@@ -117,6 +117,32 @@ def test_a_row_is_never_taken_for_its_namesake_in_another_folder(other, tmp_path
     (manifest := tmp_path / "list.csv").write_text("file,box,date\n2/IMG_1.jpg,2,2021-03-25")
     with pytest.raises(BadInput, match="None of the photos"):
         other.import_photos(tmp_path / "old", manifest=manifest)
+
+
+def test_a_row_is_not_taken_for_its_namesake_in_the_only_folder_named(other, tmp_path):
+    for folder in "12":
+        write_series(tmp_path / folder, 1, "IMG_{}.jpg")
+    (manifest := tmp_path / "list.csv").write_text("file,box,date\n2/IMG_1.jpg,2,2021-03-25")
+    with pytest.raises(BadInput, match="None of the photos"):
+        other.import_photos(tmp_path / "1", manifest=manifest)
+    manifest.write_text(f"file,box,date\n{(own := tmp_path / '1/IMG_1.jpg')},1,2021-03-25")
+    assert list(by_manifest(manifest, [own], date(2021, 4, 1))) == [own]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "when"),
+    [
+        ("2021-03-25 00:00:00", "2021-03-26 00:00:00", date(2021, 3, 25)),
+        ("25/03/2021 0:00", "", date(2021, 3, 25)),
+        ("2021-03-25 00:00", "2021-03-25 01:00", datetime(2021, 3, 25)),
+    ],
+)
+def test_a_manifest_with_no_time_but_midnight_gives_days(tmp_path, first, second, when):
+    (manifest := tmp_path / "list.csv").write_text(
+        f"file,box,date\na.jpg,1,{first}\nb.jpg,1,{second}"
+    )
+    files = [tmp_path / "a.jpg", tmp_path / "b.jpg"]
+    assert by_manifest(manifest, files, date(2021, 4, 1))[files[0]].when == when
 
 
 def test_a_forgotten_or_wrong_box_is_mended_by_importing_again(other, tmp_path):

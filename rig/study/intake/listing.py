@@ -101,7 +101,15 @@ def by_manifest(manifest: Path, among: Sequence[Path], today: date) -> Listing:
             errors.append(f"{manifest.name}, row {row.number}: {error}")
     if errors:
         raise BadInput("\n".join(errors[:MAX_ERRORS_SHOWN]))
-    return ranked(listing)
+    return ranked(_without_midnights(listing))
+
+
+def _without_midnights(listing: Listing) -> Listing:
+    """Programs write a plain day as 00:00, which would count for the session of the day before."""
+    timed = {f: each.when for f, each in listing.items() if isinstance(each.when, datetime)}
+    if any(when.time() != time() for when in timed.values()):
+        return listing
+    return listing | {f: replace(listing[f], when=when.date()) for f, when in timed.items()}
 
 
 def ranked(listing: Listing) -> Listing:
@@ -174,14 +182,19 @@ def _file(typed: str, beside: Path, by_name: dict[str, list[Path]], *, flat: boo
     parts = [part for part in PureWindowsPath(typed).parts if part not in (".", "..")]
     if not parts:
         raise BadInput("It names no file. Fill it in.")
+    there = None
+    with suppress(OSError, ValueError):
+        if (path := beside / typed.replace("\\", "/")).is_file():
+            there = path
     if not by_name:
-        with suppress(OSError, ValueError):
-            if (file := beside / typed.replace("\\", "/")).is_file():
-                return file
+        if there:
+            return there
         raise BadInput(f'"{typed}" is no file. Give its path from the manifest\'s own folder.')
     named = by_name.get(parts[-1].casefold(), [])
-    for depth in range(2, len(parts) + 1):
-        if not flat:
+    if there and parts[1:] and (same := [f for f in named if f.resolve() == there.resolve()]):
+        return same[0]
+    if there or not flat:  # where the path leads to a file, a namesake is another photo
+        for depth in range(2, len(parts) + 1):
             named = [file for file in named if file.parts[-depth:-1] == tuple(parts[-depth:-1])]
     if len(named) != 1:
         how_many = "Several of the photos are" if named else "None of the photos is"

@@ -13,16 +13,17 @@ from rig.base.text import showable
 from rig.devices.watched_folder import RestingFile
 from rig.protocol.days import session_day
 from rig.protocol.facts import PhotoFacts
-from rig.protocol.problems import Fault, Problem, warns
+from rig.protocol.problems import Fault, Problem, rejects, warns
 from rig.protocol.settings import Settings
+from rig.protocol.verdict import SCALE_TARGET, Sight, judge
 from rig.study.db.models import Capture, DatedBy, Origin
 from rig.study.folder import StudyFolder
 from rig.study.intake.importing import RAW_ALONE, pairing
 from rig.study.intake.inspector import DECODER_CRASHED, Inspector
 from rig.study.intake.live import SIMULATED
-from rig.study.intake.record import record, record_raws
+from rig.study.intake.record import record, record_raws, roster_at
 from rig.study.photos.captures import CaptureView
-from rig.study.photos.dating import EARLIEST_PLAUSIBLE, date_by_exif
+from rig.study.photos.dating import EARLIEST_PLAUSIBLE, before_sowing, date_by_exif
 from rig.study.photos.originals import (
     RAW_SUFFIXES,
     SUFFIX_OF_FORMAT,
@@ -63,6 +64,7 @@ class FolderIntake:
         suffix = SUFFIX_OF_FORMAT[header.format]
         original = store_original(self._study, settings.study, data, suffix, arrival)
         remarks = self._remarks(arrival, file.modified, settings)
+        remarks += self._too_early(arrival.taken_at, sight, settings)
         name = showable(file.path.name)
         return record(self._study, settings, original, sight, original_name=name, remarks=remarks)
 
@@ -94,6 +96,19 @@ class FolderIntake:
             taken_at = modified if EARLIEST_PLAUSIBLE < modified < now else now
             dated_by = DatedBy.COMPUTER
         return Arrival(taken_at, Origin.FOLDER, dated_by)
+
+    def _too_early(self, taken_at: datetime, sight: Sight, settings: Settings) -> list[Problem]:
+        """A sync can bring an earlier study's photos, and keeps their files' old dates too."""
+        with self._study.read() as db:
+            filing = judge(sight, settings, roster_at(db, taken_at))
+            too_early = before_sowing(db, filing.box, session_day(taken_at, settings.study))
+        if not too_early or SCALE_TARGET in filing.problems:
+            return []
+        message = (
+            f"It is dated {too_early}. If it is of this study, correct its time or the sowing "
+            "date, and accept it. If not, exclude it."
+        )
+        return [rejects("before_sowing", message)]
 
     @staticmethod
     def _remarks(arrival: Arrival, modified: datetime, settings: Settings) -> list[Problem]:
