@@ -6,6 +6,7 @@ import math
 import re
 import shutil
 import subprocess
+from dataclasses import replace
 from datetime import date
 from statistics import fmean
 from xml.etree import ElementTree
@@ -26,6 +27,7 @@ from rig.analysis.growth.choices import ChartFormat, GrowthTable
 from rig.analysis.growth.intervals import Domain, Replicates, mean_of, ratio_of
 from rig.api import BadInput, Study
 from rig.protocol.state import Stage
+from rig.study.plans.columns import ColumnKind, PlanColumn
 from tests.analysis.experiments import TREATMENTS, counted, coverage, photographed, synthetic
 from tests.docs.generate import ROOT
 from tests.kit import rig, rig_json
@@ -109,6 +111,14 @@ def test_a_box_that_never_came_up_counts_and_one_that_was_lost_early_does_not():
     assert (emergence.boxes, emergence.mean, area.boxes, area.age_days) == (4, 0.6, 2, 12)
     found.plan[5].emerged_on = date(2026, 3, 9)
     assert "came up in box 5" in found.cautions[-1]
+
+
+def test_the_plans_seeds_are_read_or_else_named():
+    typed = dict(enumerate(["40", "40.0", "", "ca. 40", "0"], start=1))
+    found = counted(*[("a", [(2, 20, 9)])] * len(typed))
+    found = replace(found, columns=[PlanColumn("Seeds", "seeds", ColumnKind.GROUPS, typed)])
+    assert [box.seeds for box in found.outcomes] == [40, 40, 25, 25, 25]
+    assert "seeds for boxes 4-5" in found.cautions[-1]
 
 
 def test_photos_recover_a_reduction_of_30_percent(sprayed):

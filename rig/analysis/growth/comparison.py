@@ -1,5 +1,6 @@
 """Groups of boxes side by side: their means, and their ratios to the control."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -35,6 +36,7 @@ DOMAINS = {
 COUNTED_AMONG = {"emergence": "seeds", "survival": "emerged"}
 WHOLE_DAY_VARIANCE = 1 / 12
 SEED_COLUMNS = ("seeds", "seeds_sown", "seeds_per_box")
+SEED_COUNT = re.compile(r"0*([1-9][0-9]{0,5})(?:[.,]0{1,2})?")  # a table with gaps gets "20.0"
 
 
 @dataclass(frozen=True)
@@ -111,7 +113,7 @@ class Comparison:
                 box,
                 curves.get(number) or BoxCurve(number, box.species, [], []),
                 spans.get(box.species),
-                self._seeds(number),
+                self._planned_seeds.get(number) or self.seeds_per_box,
             )
             for number, box in self.plan.items()
         )
@@ -153,6 +155,11 @@ class Comparison:
                 f"Plants came up in {name_boxes(unseen)}, but no measured photo shows them. "
                 "So the share that emerged reads too low."
             )
+        if unread := [box for box, seeds in self._planned_seeds.items() if not seeds]:
+            said.append(
+                f"The plan's seeds for {name_boxes(unread)} are no whole number above 0, so "
+                f"emergence is reckoned from {self.seeds_per_box}. Mend the plan."
+            )
         if crowded := [row.box for row in self.outcomes if (row.emerged or 0) > row.seeds]:
             said.append(
                 f"There are more plants than seeds in {name_boxes(crowded)}. Mark any weeds, or "
@@ -186,10 +193,15 @@ class Comparison:
             named = first.species, group, trait, first.age_days, len(values.values)
             yield GroupTrait(*named, mean, interval[0], interval[1], control, *ratio)
 
-    def _seeds(self, box: int) -> int:
-        typed = (column.values[box] for column in self.columns if column.name in SEED_COLUMNS)
-        given = (int(text) for text in typed if text.isdecimal() and len(text) < 7)
-        return next(given, 0) or self.seeds_per_box
+    @cached_property
+    def _planned_seeds(self) -> dict[int, int | None]:
+        """Of the boxes whose cell is filled in, and None where it holds no count."""
+        return {
+            box: int(count[1]) if (count := SEED_COUNT.fullmatch(column.values[box])) else None
+            for column in reversed(self.columns)
+            for box in self.plan
+            if column.name in SEED_COLUMNS and column.values[box]
+        }
 
 
 def _replicates(rows: Sequence[BoxAtAge | BoxOutcome], trait: str) -> Replicates:
