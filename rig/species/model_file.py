@@ -19,7 +19,7 @@ from rig.species.histograms import Encoder
 from rig.species.model import Model, ViewModel
 from rig.species.vocabulary import Vocabulary
 
-FORMAT, VERSION = "seedling-rig model", 1
+FORMAT, VERSION = "seedling-rig model", 2  # the first was trained on the masks of a colour rule
 MAX_MODEL_BYTES = 8_000_000_000
 DAMAGE = (BadZipFile, ZlibError, EOFError, LookupError, ValueError, TypeError, RuntimeError)
 

@@ -191,7 +191,7 @@ class Intruder:
 def test_a_model_file_is_checked_data_and_runs_no_code(model, tmp_path):
     with np.load(model) as archive:
         arrays = dict(archive)
-    newer = json.dumps(json.loads(arrays["header"].tobytes()) | {"version": 2}).encode()
+    newer = json.dumps(json.loads(arrays["header"].tobytes()) | {"version": 99}).encode()
     changes = [
         ("labels", np.array([Intruder(tmp_path / "ran")]), "damaged"),
         ("crop.colour.indices", arrays["crop.colour.indices"] + 10**6, "damaged"),
