@@ -123,6 +123,15 @@ def _measure(rig):
     rig("calibrations")
     rig("measure")
     plant = rig("measure", name="measure, again")[-1]
+    rig("distrust", plant["capture"])
+    withheld = [
+        day["capture"]
+        for day in rig("measure --boxes --withheld", name="measure --boxes")
+        if day["withheld"]
+    ]
+    rig("trust", *{plant["capture"], *withheld})  # or they would stop the exports
+    rig("use-method exg")
+    rig("undo")
     rig("growth --chart growth.pdf")
     rig("plant", plant["capture"], plant["plant"], "weed")
     rig("outlines --box 1 --out outlines", name="outlines --out, of one box")

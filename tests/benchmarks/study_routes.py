@@ -28,7 +28,7 @@ class Routes:
     def seconds(self, method, route, names=None, refusal=None, **options):
         path = route.replace(":path", "").format_map(names or {})
         start = time.perf_counter()
-        with self.api.stream(method, path, **options) as answer:
+        with self.api.stream(method, path, follow_redirects=True, **options) as answer:
             assert answer.is_success or answer.status_code == refusal, (path, answer.read())
             for _ in answer.iter_raw():
                 if route == "/api/events":
@@ -85,6 +85,9 @@ def time_routes(work, size, note):
         few = {"version": "2.0", "boxes": f"1-{2 * size.times}"}
         routes.job("/api/export", "export", "a version of a few boxes", **few)
         routes.job("/api/export/again", "export", version="2.0", zipped=True)
+        routes.post(
+            "/api/setup/trial", photo=api.get("/api/captures?state=accepted").json()[0]["id"]
+        )
         with routes.noting_memory("serving every page"):
             _read(routes)
         _correct(routes, work, boxes, photos=f"1-{len(api.get('/api/captures').json())}")
@@ -95,7 +98,10 @@ def time_routes(work, size, note):
         routes.job("/api/verify", "verification")
         routes.job("/api/import", "import", folder=str(work.parent / "cards"))
         _shoot(routes)
+        routes.post("/api/setup/adopt")
         routes.post("/api/audit")  # `rig audit` has timed the rest
+        cancel = "/api/jobs/{kind}/cancel"
+        note(f"POST {cancel}", routes.seconds("POST", cancel, {"kind": "audit"}))
     assert routes.timed == ROUTES, f"Time every route: {ROUTES ^ routes.timed}"
 
 
@@ -137,6 +143,8 @@ def _correct(routes, work, boxes, photos):
         "file": {"photos": [photo], "box": 29},
         "redate": {"photos": [photo], "taken_at": "2026-10-30"},
         "choose": {"photo": photo},
+        "trust": {"photos": [photo]},
+        "distrust": {"photos": [photo]},
         "baseline": {"photo": photo},
         "note": {"text": "Benchmark"},
     }.items():
@@ -146,6 +154,8 @@ def _correct(routes, work, boxes, photos):
         routes.post(f"/api/corrections/{action}", photos=[photo], why="Benchmark")
     routes.post("/api/corrections/confirm", photos=photos)
     routes.post("/api/pixels/draw", photo=photo)
+    routes.post("/api/pixels/pick", photo=photo, x=300, y=200)
+    routes.post("/api/setup/soil", photo=photo)
     routes.post("/api/corrections/pixels", photo=photo, pixels=pixels)
     routes.post("/api/corrections/forget-pixels")
 
@@ -153,7 +163,9 @@ def _correct(routes, work, boxes, photos):
 def _set_up(routes, work):
     for route in ("/api/plan/preview", "/api/plan"):
         routes.send("POST", route, (work.parent / "plan.csv").read_bytes())
-    routes.post("/api/method", method="default")
+    for route in ("/api/method", "/api/corrections/method"):
+        routes.post(route, method="default")
+    routes.post("/api/settings", changes={"study": {"name": "Benchmark"}})
     routes.post("/api/schedule/days-off", first_day="2026-12-24")
     routes.post("/api/schedule/working-days", days=["Mon", "Wed", "Fri"])
     routes.post("/api/session/operator", name="Nobody")
