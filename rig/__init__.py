@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name):
-        """On first use, since every helper process imports this package and needs none of it."""
+        """On first use, since every child process imports this package and needs none of it."""
         if name.startswith("_") or name not in __dir__():
             raise AttributeError(f"module 'rig' has no attribute {name!r}")
         return getattr(import_module("rig.api"), name)

@@ -119,7 +119,7 @@ class Child[Served]:
             except (EOFError, OSError) as error:
                 self.close()
                 lost = ChildInterrupted if self._interrupted else ChildCrashed
-                raise lost(f"The helper process died during {method}.") from error
+                raise lost(f"The child process died during {method}.") from error
         raise failure
 
     def __enter__(self) -> Self:
