@@ -66,7 +66,9 @@ def mixed(under: Pixels, over: Pixels, share: Pixels) -> Pixels:
 
 def warped(pixels: ArrayLike, placing: Pixels, border: int = cv2.BORDER_REFLECT) -> Pixels:
     """Shrinking by much goes through twice the size, or thin blades would break up."""
-    fine = 2 if np.hypot(*placing[:, 0]) < 0.75 else 1
+    if (scale := np.hypot(*placing[:, 0])) < 0.25:
+        pixels = blurred(pixels, 0.25 / scale)
+    fine = 2 if scale < 0.75 else 1
     size = (SIDE * fine,) * 2
     whole = cv2.warpAffine(np.asarray(pixels), placing * fine, size, borderMode=border)
     return floats(cv2.resize(whole, (SIDE, SIDE), interpolation=cv2.INTER_AREA))

@@ -13,10 +13,10 @@ import cv2
 import numpy as np
 from cv2.typing import MatLike, Rect
 
+from rig.vision.plants.blades import GREENNESS
 from rig.vision.plants.pieces import find_pieces
 from rig.vision.plants.types import Mask, Rgb
 
-_GREENNESS = np.array([-0.7, 1, -0.3])
 _STEPS, _ZERO = 2, 64  # greenness is kept in a byte, in half levels
 _STONES = -8
 _FAINT = 3  # below it, nothing is leaf
@@ -54,7 +54,7 @@ def foliage_mask(rgb: Rgb, px_per_mm: float | None) -> Mask:
 
 
 def _greenness(rgb: MatLike) -> MatLike:
-    return cv2.transform(rgb, np.append(_STEPS * _GREENNESS, _ZERO)[None])
+    return cv2.transform(rgb, np.append(_STEPS * GREENNESS, _ZERO)[None])
 
 
 def _level(greenness: int) -> int:
@@ -148,4 +148,4 @@ def _background(green: MatLike, covered: MatLike, side: int) -> MatLike:
 
 
 def greenness(rgb: MatLike) -> MatLike:
-    return np.asarray(rgb @ _GREENNESS)
+    return np.asarray(rgb @ GREENNESS)

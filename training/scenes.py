@@ -14,13 +14,14 @@ from training.colour_rule import greenness
 from training.pictures import GROUND, PLANT, UNKNOWN, Labelled
 
 _SHARES = {
-    "seedlings": 0.13,
-    "stalked": 0.11,
-    "bronzed": 0.11,
-    "overgrown": 0.07,
-    "field": 0.26,
-    "composed": 0.23,
-    "simulated": 0.09,
+    "seedlings": 0.14,
+    "stalked": 0.09,
+    "stressed": 0.11,
+    "overgrown": 0.06,
+    "sprouts": 0.06,
+    "field": 0.22,
+    "composed": 0.19,
+    "simulated": 0.13,
 }
 _SOILS = [(1.15, 0.95, 0.75), (1.05, 1, 0.9), (1, 1, 1), (1.3, 0.9, 0.65), (1.1, 1.02, 0.7)]
 
@@ -69,12 +70,14 @@ def patch(sources: Sources, dice: Dice) -> Canvas:
                 dice.pick(sources.stalked), dice.size(0.45, 1.7), dice, stalks_count=True
             )
             _meet_mishaps(canvas, dice, 0.3)
-        case "bronzed":
+        case "stressed":
             canvas = _part_of(dice.pick(sources.seedlings), dice.size(0.33, 1), dice)
-            foliage.discolour(canvas, dice, "bronze")
+            foliage.discolour(canvas, dice, dice.pick(("bronze", "bronze", "whole")))
         case "overgrown":
             canvas = _part_of(dice.pick(sources.seedlings), dice.size(0.3, 0.9), dice)
             clutter.add_algae(canvas, dice)
+        case "sprouts":
+            canvas = _sprouts(sources, dice)
         case "field":
             canvas = _part_of(dice.pick(dice.pick(sources.fields)), dice.size(1, 2.6), dice)
             _meet_mishaps(canvas, dice, 0.2)
@@ -83,13 +86,21 @@ def patch(sources: Sources, dice: Dice) -> Canvas:
             _meet_mishaps(canvas, dice, 0.7)
         case _:
             canvas = _compose(sources, dice)
+    canvas.hard = np.maximum(canvas.hard, _specks(canvas.plant))
     canvas.rgb = _photograph(canvas.rgb, dice, 1 if kind in ("seedlings", "composed") else 0.6)
     return canvas
 
 
+def _specks(plant: Pixels) -> Pixels:
+    """The smallest leaves count for more, and so does the ground by them, or they would swell."""
+    _, parts, stats, _ = cv2.connectedComponentsWithStats((plant > 0.5).view(np.uint8))
+    is_small = stats[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]].max(axis=1) < 24
+    return 0.6 * floats(cv2.dilate(is_small[parts].view(np.uint8), np.ones((5, 5), np.uint8)))
+
+
 def _part_of(picture: Labelled, scale: float, dice: Dice, *, stalks_count: bool = False) -> Canvas:
     size = np.array(picture.labels.shape[::-1])
-    spots = (dice.uniform(0.1, 0.9, (400, 2)) * size).astype(int)
+    spots = (dice.uniform(0.1, 0.9, (4000, 2)) * size).astype(int)
     on_plant = spots[picture.labels[spots[:, 1], spots[:, 0]] == PLANT]
     spot = on_plant[0] if len(on_plant) and dice.chance(0.6) else spots[0]
     placing = dice.placing(spot, scale, dice.uniform(0.2, 0.8, 2) * SIDE)
@@ -99,7 +110,22 @@ def _part_of(picture: Labelled, scale: float, dice: Dice, *, stalks_count: bool 
     )
     rgb = warped(picture.rgb, placing)
     stalks = (plant > 0.9) & (greenness(rgb) < 1) & stalks_count
-    return Canvas(rgb, plant, 1 - unknown, floats(stalks))
+    broad = cv2.morphologyEx(plant, cv2.MORPH_OPEN, np.ones((7, 7), np.uint8)).sum()
+    is_grass = broad < 0.4 * plant.sum()  # whose dull edges would make every blade too wide
+    return Canvas(rgb, plant, 1 - unknown, floats(stalks & ~is_grass))
+
+
+def _sprouts(sources: Sources, dice: Dice) -> Canvas:
+    """Plants of a few pixels, which must not pass for moss."""
+    canvas = Canvas.bare(_ground(sources, dice))
+    if dice.chance(0.3):
+        clutter.add_specks(canvas, dice)
+    look = foliage.leaf_colour(dice)
+    for spot in dice.uniform(10, SIDE - 10, (dice.integers(1, 5), 2)):
+        cutout = dice.pick(sources.cutouts)
+        placing = dice.placing([len(cutout.rgba) / 2] * 2, dice.size(10, 30) / len(cutout.rgba), spot)
+        foliage.put_down(canvas, cutout, placing, look, dice)
+    return canvas
 
 
 def _meet_mishaps(canvas: Canvas, dice: Dice, often: float) -> None:

@@ -18,17 +18,17 @@ from rig.vision.files.pixels import decode_rgb
 from training.pictures import PLANT, Labelled
 
 _SEED = 7000  # no test or benchmark draws with it
-_WIDTHS_PX = (1728, 1728, 3456)
+_FRAMES = ((1728, 1, 22), (1728, 0, 5), (3456, 1, 22), (2592, 0, 4))  # width; youngest and oldest
 
 
 def main(out: Path) -> None:
     random = np.random.default_rng(_SEED)
     for number, species in enumerate(FORMS, 1):
-        for turn, width in enumerate(_WIDTHS_PX):
+        for turn, (width, *ages) in enumerate(_FRAMES):
             optics = OpticsSettings(image_width_px=width, image_height_px=width * 2 // 3)
             settings = Settings(optics=optics)
-            tray = Tray(number, species, random.uniform(1, 22), seed=_SEED + turn)
-            scene = Scene(tray, _SEED + number, leaves_over_rim=2 * turn)
+            tray = Tray(number, species, random.uniform(*ages), seed=_SEED + turn)
+            scene = Scene(tray, _SEED + number, leaves_over_rim=4 * (turn == 2))
             rgb = decode_rgb(photograph(scene, Shot(datetime(2027, 3, 1)), settings))
             true = truth(scene, settings)
             x, y, across, down = cv2.boundingRect(np.array(true.outline, np.int32))

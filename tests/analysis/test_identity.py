@@ -163,6 +163,7 @@ def test_a_mask_that_cannot_be_true_is_no_part_of_the_history():
     ("then", "now", "doubts"),
     [
         ([(50, 50, 12)], [(50, 50, 5)], [IdentityDoubt.SHRANK]),
+        ([(80, 80, 60)], [(80, 80, 64)], [IdentityDoubt.MERGED]),
         ([(50, 50, 3)], [(65, 50, 3)], [IdentityDoubt.MOVED]),
         ([(50, 50, 17)], [(50, 50, 20), (88, 50, 2)], [None, IdentityDoubt.LOOSE]),
         ([(50, 50, 9)], [(50, 50, 12), (100, 50, 2)], [None, None]),

@@ -63,7 +63,7 @@ def test_a_box_with_no_plants_has_none(stops):
 
 
 @pytest.mark.parametrize(
-    ("species", "age", "error"), [("Cleavers", 4, 0.03), ("Black-grass", 9, 0.08)]
+    ("species", "age", "error"), [("Cleavers", 4, 0.03), ("Black-grass", 9, 0.05)]
 )
 def test_areas_in_a_full_size_frame(species, age, error):
     scene, settings = Scene(Tray(3, species, age)), Settings()

@@ -37,6 +37,7 @@ REFERENCES = 3  # earlier photos to try, in case the latest was a poor one
 LOOSE_SHARE = 0.3  # of a plant's area: a smaller find within a plant's width of it may be its leaf
 EMERGING_DAYS = 7.5  # after a box's first plant
 ROOM = 0.3  # of the distance at which plants are sown: a new one comes up no nearer to another
+MOST_ROOMS = 2  # what covers the soil of more plants at first sight is a canopy, and no one plant
 HALF_APART, HALF_AREA = 0.35, 0.8  # of that distance, and of the usual area: two halves of one
 MOST_RISK, RISK_KEPT = 0.04, 0.95  # what a plant got wrong, it hands on to its next day
 CLOSED_COVER, HEMMED_IN = 0.7, 0.3  # of the soil, and of a plant's outline
@@ -254,7 +255,7 @@ class Tracker:
     ) -> Followed:
         shape, doubt = part.shape, None
         points = visit.likeness(shape).points if vanished else np.zeros(0, complex)
-        if part.several:
+        if part.several or visit.area_of(shape) > MOST_ROOMS * self._spacing_mm**2:
             doubt = IdentityDoubt.MERGED
         elif any(abs(t.last.points[:, None] - points).min() < NEAR_MM for t in vanished):
             doubt = IdentityDoubt.MOVED

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from rig.protocol.facts import Point
 from rig.vision.plants.method import Method as Method
 
-VERSION = 8  # raise it whenever the same photo would give other results
+VERSION = 9  # raise it whenever the same photo would give other results
 
 Rgb = NDArray[np.uint8]  # rows, columns, 3
 Mask = NDArray[np.bool_]

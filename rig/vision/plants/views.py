@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from rig.protocol.facts import Point
 from rig.vision.picture import percentile
+from rig.vision.plants.blades import trim_blades
 from rig.vision.plants.network import apply_rules, colour_rules, resized
 from rig.vision.plants.types import Mask, Rgb
 
@@ -64,6 +65,8 @@ def mask_of_box(rgb: Rgb, px_per_mm: float, soil: Sequence[Point]) -> Mask:
             for further in _beyond(part, end, axis, mask, seen, step):
                 look(further := further.clip(0, size), margin)
                 looked.append(further)
+    box = _window(np.array([np.min(looked, axis=(0, 1)), np.max(looked, axis=(0, 1))]))
+    trim_blades(mask[box], rgb[box], px_per_mm)
     return mask
 
 
