@@ -123,7 +123,9 @@ def _sprouts(sources: Sources, dice: Dice) -> Canvas:
     look = foliage.leaf_colour(dice)
     for spot in dice.uniform(10, SIDE - 10, (dice.integers(1, 5), 2)):
         cutout = dice.pick(sources.cutouts)
-        placing = dice.placing([len(cutout.rgba) / 2] * 2, dice.size(10, 30) / len(cutout.rgba), spot)
+        placing = dice.placing(
+            [len(cutout.rgba) / 2] * 2, dice.size(10, 30) / len(cutout.rgba), spot
+        )
         foliage.put_down(canvas, cutout, placing, look, dice)
     return canvas
 

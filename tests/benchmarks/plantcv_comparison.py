@@ -1,4 +1,4 @@
-"""CPU time from an 18 MP file to its mask and to its plants' traits, beside PlantCV.
+"""CPU time from an 18 MP file to its plants' traits, beside PlantCV.
 
 python -m tests.benchmarks.plantcv_comparison [--venv DIR] [PHOTO...]
 
@@ -12,11 +12,12 @@ import re
 import subprocess
 import tempfile
 import time
-import venv
 from collections.abc import Callable
 from contextlib import closing
 from datetime import datetime
 from pathlib import Path
+
+from PIL import Image
 
 from rig.base.child import ONE_THREAD, Child
 from rig.protocol.settings import Settings
@@ -24,10 +25,10 @@ from rig.simulator.frame import photograph
 from rig.simulator.scene import Scene, Shot, Tray
 from rig.vision.files.pixels import decode_rgb
 from rig.vision.plants.finding import find_plants
-from rig.vision.plants.masks import plant_mask
 from rig.vision.plants.segmenter import DEFAULT_SEGMENTER
 
 PLANTCV = "plantcv==4.11.3"
+PLANTCV_PYTHON = "/usr/bin/python3"  # the SciPy that it pins has no build for ours
 REPEATS = 5
 SETTINGS = Settings()
 TRAYS = (Tray(33, "Charlock", 5), Tray(49, "Black-grass", 12), Tray(1, "Maize", 23))
@@ -36,7 +37,7 @@ TRAYS = (Tray(33, "Charlock", 5), Tray(49, "Black-grass", 12), Tray(1, "Maize", 
 def install_plantcv(folder: Path) -> Path:
     python = folder / "bin" / "python"
     if not python.exists():
-        venv.create(folder, with_pip=True)
+        subprocess.run([PLANTCV_PYTHON, "-m", "venv", folder], check=True)
     subprocess.run([python, "-m", "pip", "install", "-qq", PLANTCV], check=True)
     return python
 
@@ -66,20 +67,19 @@ def worker_peak_mb(photo: Path) -> float:
 
 
 def report(photo: Path, python: Path) -> None:
-    def decoded():
-        data = photo.read_bytes()
-        return decode_rgb(data)
+    def pillow():
+        Image.open(photo).load()
 
     def plants():
         return find_plants(decode_rgb(photo.read_bytes()), SETTINGS).plants
 
     peer = [python, "-P", Path(__file__).with_name("plantcv_peer.py"), photo, str(REPEATS)]
     theirs = json.loads(subprocess.check_output(peer, env=os.environ | ONE_THREAD))
-    mask_s = cpu_s(lambda: plant_mask(decoded(), px_per_mm=SETTINGS.optics.px_per_mm))
-    print(f"{photo.stem}: decoding {cpu_s(decoded):.3f} s, worker {worker_peak_mb(photo):.0f} MB")
-    for name, ours in (("mask", mask_s), ("traits", cpu_s(plants))):
-        peer_s = theirs[f"{name}_s"]
-        print(f"  {name:6} {ours:.3f} s, PlantCV {peer_s:.2f} s: {peer_s / ours:.1f}x")
+    floor_s, ours_s, peer_s = cpu_s(pillow), cpu_s(plants), theirs["traits_s"]
+    print(f"{photo.stem}: {ours_s:.2f} s, {ours_s / floor_s:.1f} times Pillow's decoding")
+    print(
+        f"  {peer_s / ours_s:.0f} times as fast as PlantCV; worker {worker_peak_mb(photo):.0f} MB"
+    )
     print(f"  {len(plants())} plants, PlantCV {theirs['objects']} objects", flush=True)
 
 

@@ -109,13 +109,15 @@ def _read(routes):
     """Each right after a change, and of a photo that has no preview yet, so nothing is cached."""
     api = routes.api
     photos = [c["id"] for c in api.get("/api/captures?box=33&state=accepted").json()]
+    suspects = api.get("/api/audit").json()["report"]["boxes"]
+    assert suspects, "The audit missed the exchanged boxes, so it has no picture to time."
     names = {
         "number": 33,
         "plant": 1,
         "kind": "export",
         "name": api.get("/api/exports").json()[0]["name"],
         "file": "Fullimages.zip",
-        "picture": api.get("/api/audit").json()["report"]["boxes"][0]["own"][0]["picture"],
+        "picture": suspects[0]["own"][0]["picture"],
     }
     for route in sorted(path for method, path in ROUTES if method == "GET"):
         times = []

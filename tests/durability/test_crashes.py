@@ -68,7 +68,7 @@ def test_after_a_kill_the_session_goes_on(tmp_path, body):
                 helpers = children_of(station.pid)
             finally:
                 station.kill()
-        assert len(helpers) == 2
+        assert len(helpers) in (2, 3)  # the driver, the decoder, and one that may be measuring
         wait_for(lambda: not any(map(is_alive, helpers)))
         assert [flaw.kind for flaw in verify(study).flaws] == ["unrecorded"]
         with bench_on(study, body) as bench:

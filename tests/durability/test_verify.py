@@ -170,10 +170,10 @@ def test_a_backup_warns_of_damage_until_it_is_repaired(study, files, tmp_path):
     back_up(study)
     rot(files[0])
     back_up(study)
-    assert [w.code for w in study_status(study).backup.warnings] == ["originals_damaged"]
+    assert [w.code for w in study_status(study, 0).backup.warnings] == ["originals_damaged"]
     assert repair(study).flaws == []
     back_up_if_due(study)
-    assert study_status(study).backup.warnings == []
+    assert study_status(study, 0).backup.warnings == []
 
 
 @pytest.mark.parametrize("loss", ["header", "table", "deleted"])
@@ -212,7 +212,7 @@ def test_no_flipped_bit_in_the_database_passes_and_then_breaks_reading(study, fi
                 if verify(opened).flaws:
                     caught += 1
                 else:
-                    assert len(list_captures(opened)) == 3 and study_status(opened)
+                    assert len(list_captures(opened)) == 3 and study_status(opened, 0)
         except RigError as error:
             assert "restore-database" in str(error)
             caught += 1

@@ -237,7 +237,8 @@ def test_an_edited_copy_never_takes_the_place_of_the_cameras_file(study, tmp_pat
     (copy,) = rig_json(
         "-C", study.root, "import", card(tmp_path / "b", a=edited.getvalue()), code=1
     )
-    assert [problem["code"] for problem in copy["problems"]] == ["same_moment"]
+    grey = ["no_colour"] * (mode == "L")
+    assert [problem["code"] for problem in copy["problems"]] == [*grey, "same_moment"]
     assert filed(study) == [(2, "accepted"), (None, "unfiled")]
 
 

@@ -139,7 +139,8 @@ def test_a_plant_is_marked_on_its_photo_and_taken_back_on_its_strip(page, site):
     before = counts()
     page.goto(f"{site.url}photos/2")
     follow(page, "Show its plants")
-    expect(page.locator(".outlines .plant")).to_have_count(before[1])
+    rows = [row for row in table(site, "plants.csv?box=33") if row["capture"] == "2"]
+    expect(page.locator(".outlines .plant")).to_have_count(len(rows))
     click(page.get_by_role("listitem", name="Plant 3", exact=True), "Mark…")
     page.get_by_label("It is").select_option(label="A stray weed")
     answer(page)

@@ -61,6 +61,7 @@ def test_a_version_is_frozen_exported_again_and_verified(page, site):
     dialog = page.get_by_role("dialog")
     expect(dialog.get_by_label("Authors")).to_have_value(f"Family, Given\n{HOSTILE}")
     expect(dialog.get_by_label("Licence")).to_have_value("CC-BY-4.0")
+    expect(dialog.locator("#freeze-choices")).not_to_be_empty()
     dialog.get_by_label("Version", exact=True).fill("1.0")
     click(page, "Freeze and export")
     expect(dialog).to_contain_text("frozen already")
