@@ -95,7 +95,11 @@ def _specks(plant: Pixels) -> Pixels:
     """The smallest leaves count for more, and so does the ground by them, or they would swell."""
     _, parts, stats, _ = cv2.connectedComponentsWithStats((plant > 0.5).view(np.uint8))
     is_small = stats[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]].max(axis=1) < 24
-    return 0.6 * floats(cv2.dilate(is_small[parts].view(np.uint8), np.ones((5, 5), np.uint8)))
+    return 0.6 * floats(
+        cv2.dilate(
+            np.take(is_small, np.asarray(parts, np.intp)).view(np.uint8), np.ones((5, 5), np.uint8)
+        )
+    )
 
 
 def _part_of(picture: Labelled, scale: float, dice: Dice, *, stalks_count: bool = False) -> Canvas:

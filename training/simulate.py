@@ -24,10 +24,10 @@ _FRAMES = ((1728, 1, 22), (1728, 0, 5), (3456, 1, 22), (2592, 0, 4))  # width; y
 def main(out: Path) -> None:
     random = np.random.default_rng(_SEED)
     for number, species in enumerate(FORMS, 1):
-        for turn, (width, *ages) in enumerate(_FRAMES):
+        for turn, (width, youngest, oldest) in enumerate(_FRAMES):
             optics = OpticsSettings(image_width_px=width, image_height_px=width * 2 // 3)
             settings = Settings(optics=optics)
-            tray = Tray(number, species, random.uniform(*ages), seed=_SEED + turn)
+            tray = Tray(number, species, random.uniform(youngest, oldest), seed=_SEED + turn)
             scene = Scene(tray, _SEED + number, leaves_over_rim=4 * (turn == 2))
             rgb = decode_rgb(photograph(scene, Shot(datetime(2027, 3, 1)), settings))
             true = truth(scene, settings)

@@ -59,6 +59,7 @@ def test_the_backup_page_follows_the_backup(study, tmp_path, monkeypatch):
         assert "not there" in job(site, "/api/verify", "verification")["lines"][0]
         assert job(site, "/api/backup", "backup")["state"] == "failed"
         assert "Up to date" not in page() and "all is well" not in page()
+        site.console.announce_changes()  # its next look, which the disk must not beat
         (tmp_path / "away").rename(backup)
         back_up(study)  # as the station's own retry does
         wait_for(lambda: "is-failed" not in page() and "not there" not in page())

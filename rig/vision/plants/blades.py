@@ -13,7 +13,7 @@ from rig.vision.plants.types import Mask, Rgb
 
 GREENNESS = np.array([-0.7, 1, -0.3])  # about −8 on stones, 0 on grey, and 10 to 30 on leaves
 _ZERO = 64  # so that it fits in a byte, in half levels
-_THIN_MM, _SHORTEST_MM = 1.6, 4.0  # a blade's mean breadth, and its length
+_THIN_MM, _SLENDER = 1.3, 16  # a blade's mean breadth, and its length over that
 _BLUR_MM = 0.35  # how far lens and JPEG spread a colour
 _EDGE_SHARE = 0.44  # a little under half, since a blade's greenest pixel overstates it
 _CLEARLY_GREENER = 20  # than the ground, in half levels
@@ -24,7 +24,13 @@ def trim_blades(mask: Mask, rgb: Rgb, px_per_mm: float) -> None:
     around = np.ones((2 * reach + 1,) * 2, np.uint8)
     for piece in find_pieces(mask, 1):
         length = len(piece.contour) / 2
-        if length < _SHORTEST_MM * px_per_mm or piece.area / length > _THIN_MM * px_per_mm:
+        breadth = piece.area / max(length, 1)
+        # A small seedling is as thin on average, but has leaves, and a stalk that is not green.
+        if (
+            length < _SLENDER * breadth
+            or breadth > _THIN_MM * px_per_mm
+            or piece.breadth > 3 * breadth
+        ):
             continue
         green = cv2.GaussianBlur(_greenness(rgb[piece.window]), (3, 3), 0)
         beside = cv2.dilate(piece.mask.view(np.uint8), around) > mask[piece.window]

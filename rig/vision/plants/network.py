@@ -24,7 +24,7 @@ _STRIDE = 16  # of its coarsest layer
 _TILE_PX, _CONTEXT_PX = 800, 32  # larger tiles take more memory, and no less time
 _BLOCK = 16  # rules along each side of a block, which is passed over if all of it is surely ground
 _SURELY_GROUND, _SURELY_PLANT = -3.0, 2.0  # log odds
-_SURE_SHARE = 0.15
+_SURE_SHARE, _SMALL = 0.15, 300  # in rules; about 55 mm² in a box
 _TO_LEVELS = np.c_[np.eye(4, 3) / LEVEL_SPREAD, [*[-MEAN_LEVEL / LEVEL_SPREAD] * 3, 1]]
 
 
@@ -65,7 +65,7 @@ def log_odds(rules: Floats, rgb: Rgb) -> Floats:
 
 
 def apply_rules(rules: Floats, rgb: Rgb) -> Mask:
-    """A piece is plant if the rules are sure of some of it, which they seldom are of algae."""
+    """A small piece is plant only if the rules are sure of some of it: it may be algae."""
     height, width = rgb.shape[:2]
     rows, columns = rules.shape[:2]
     down, across = height / rows, width / columns
@@ -90,7 +90,11 @@ def apply_rules(rules: Floats, rgb: Rgb) -> Mask:
             odds = log_odds(np.asarray(spread, np.float32), rgb[window])
             mask[window], sure[window] = odds > 0, odds > _SURELY_PLANT
     for piece in find_pieces(mask, 1):
-        if np.count_nonzero(sure[piece.window] & piece.mask) < _SURE_SHARE * piece.area:
+        is_small = piece.area < _SMALL * down * across
+        if (
+            is_small
+            and np.count_nonzero(sure[piece.window] & piece.mask) < _SURE_SHARE * piece.area
+        ):
             mask[piece.window] &= ~piece.mask
     return mask
 
